@@ -1,7 +1,7 @@
-use crate::linear::{check_matrix, left_inverse};
-use crate::{Error, Estimate, Features, ReferenceModel};
+use crate::{Estimate, Features, ReferenceModel};
 use adaptrol_core::{
-    DiscreteLaw, FixedStep, Float, Law, Period, Sample, Signals, Size, With, check, impl_state,
+    DiscreteLaw, Error, FixedStep, Float, Law, Period, Sample, Signals, Size, With, check,
+    impl_state,
 };
 use core::marker::PhantomData;
 #[cfg(feature = "serde")]
@@ -21,7 +21,6 @@ use nalgebra::{OMatrix, OVector};
 #[derive(Clone, Debug)]
 pub struct Combined<T: Float, N: With<M>, M: Size, F, Phi> {
     model: ReferenceModel<T, N, M>,
-    b_inverse: OMatrix<T, M, N>,
     features: Phi,
     gains: CombinedGains<T, N, M>,
     size: PhantomData<F>,
@@ -59,7 +58,7 @@ pub struct CombinedGains<T: Float, N: With<M>, M: Size> {
 )]
 pub struct CombinedState<T: Float, N: Size, M: Size, F: With<M>> {
     /// `xᵣ`.
-    pub model: OVector<T, N>,
+    pub model_state: OVector<T, N>,
     /// `f̂`.
     pub estimate: Estimate<T, F, M>,
     /// `d`.
@@ -68,7 +67,7 @@ pub struct CombinedState<T: Float, N: Size, M: Size, F: With<M>> {
     pub filtered: OVector<T, M>,
 }
 impl_state!([T: Float, N: Size, M: Size, F: With<M>] CombinedState<T, N, M, F>: T {
-    model, estimate, residual, filtered
+    model_state, estimate, residual, filtered
 });
 
 impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Combined<T, N, M, F, Phi> {
@@ -78,16 +77,15 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Combined
         features: Phi,
         gains: CombinedGains<T, N, M>,
     ) -> Result<Self, Error> {
-        let (n, m) = model.b.shape();
+        let (n, m) = model.input_matrix().shape();
         features.check(n)?;
-        check_matrix::<T, M, N>("proportional gain", &gains.proportional, (m, n))?;
-        check_matrix::<T, M, N>("integral gain", &gains.integral, (m, n))?;
+        check::matrix("proportional gain", &gains.proportional, (m, n))?;
+        check::matrix("integral gain", &gains.integral, (m, n))?;
         check::positive("filter bandwidth", gains.filter_bandwidth)?;
         check::non_negative("observer bandwidth", gains.observer_bandwidth)?;
         check::non_negative("tracking rate", gains.tracking_rate)?;
         check::non_negative("prediction rate", gains.prediction_rate)?;
-        let b_inverse = left_inverse::<T, N, M>(&model.b);
-        Ok(Self { model, b_inverse, features, gains, size: PhantomData })
+        Ok(Self { model, features, gains, size: PhantomData })
     }
 }
 
@@ -100,15 +98,11 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Law
     type Reference = OVector<T, M>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        x: &OVector<T, N>,
-        r: &OVector<T, M>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &OVector<T, N>, r: &OVector<T, M>) -> Result<Self::State, Error> {
         self.model.check(x, r)?;
         let estimate = Estimate::zero(&self.features.at(x), r.shape_generic().0);
         let (residual, filtered) = (estimate.bias.clone(), estimate.bias.clone());
-        Ok(CombinedState { model: x.clone(), estimate, residual, filtered })
+        Ok(CombinedState { model_state: x.clone(), estimate, residual, filtered })
     }
 
     fn keep_learnt(&self, before: &Self::State, after: &mut Self::State) {
@@ -123,32 +117,29 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Law
 impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> DiscreteLaw
     for Combined<T, N, M, F, Phi>
 {
-    fn advance(
-        &self,
-        state: &Self::State,
-        period: Period<'_, Self>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn advance(&self, state: &Self::State, period: Period<'_, Self>) -> Result<Self::State, Error> {
         let Period { start, end, duration, applied } = period;
         let (gains, dt, r) = (&self.gains, T::of(duration), start.reference);
         let share = |bandwidth: T| dt * bandwidth / (T::one() + dt * bandwidth);
         let mut next = state.clone();
 
         let f = state.estimate.at(&self.features.at(start.measurement));
-        let shortfall = applied - self.model.baseline(start.measurement, r) + &f + &state.filtered;
-        let rate = |_, x: &OVector<T, N>| self.model.rate(x, r, shortfall.clone());
-        let steps = ((duration * self.model.fastest_pole) as u16).saturating_add(1);
+        let shortfall = applied - self.model.command(start.measurement, r) + &f + &state.filtered;
+        let rate = |_, x: &OVector<T, N>| self.model.rate_with(x, r, &shortfall);
+        let steps = ((duration * self.model.fastest_pole()) as u16).saturating_add(1);
         for _ in 0..steps {
             let step = duration / f64::from(steps);
-            next.model = FixedStep::Rk4.step(rate, 0.0, &next.model, &rate(0.0, &next.model), step);
+            next.model_state = FixedStep::Rk4.step(rate, 0.0, &next.model_state, step);
         }
 
         let moved = end.measurement - start.measurement;
         let middle = start.measurement + &moved * T::of(0.5);
-        let expected = self.model.rate(&middle, r, applied - self.model.baseline(&middle, r) + f);
-        let unexplained = &self.b_inverse * (moved / dt - expected);
+        let expected =
+            self.model.rate_with(&middle, r, &(applied - self.model.command(&middle, r) + f));
+        let unexplained = self.model.input_inverse() * (moved / dt - expected);
         next.residual += (unexplained - &state.residual) * share(gains.observer_bandwidth);
 
-        let e = end.measurement - &next.model;
+        let e = end.measurement - &next.model_state;
         let q = &gains.integral * &e * dt;
         let lesson = &q * gains.tracking_rate + &next.residual * (gains.prediction_rate * dt);
         next.estimate.weights += self.features.at(end.measurement) * lesson.transpose();
@@ -160,6 +151,6 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Discrete
 
     fn command(&self, state: &Self::State, now: Sample<'_, Self>) -> OVector<T, M> {
         let f = state.estimate.at(&self.features.at(now.measurement));
-        self.model.baseline(now.measurement, now.reference) - f - &state.filtered
+        self.model.command(now.measurement, now.reference) - f - &state.filtered
     }
 }

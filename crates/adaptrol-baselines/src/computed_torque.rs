@@ -1,7 +1,7 @@
+use crate::PidGains;
 use crate::pid::start_joints;
-use crate::{Error, PidGains};
 use adaptrol_core::{
-    Bounds, ContinuousLaw, Float, Joints, Law, Manipulator, Motion, Phase, Sample, check,
+    Bounds, ContinuousLaw, Error, Float, Joints, Law, Manipulator, Motion, Phase, Sample, check,
     split_state,
 };
 use nalgebra::{Dim, OVector};
@@ -32,11 +32,7 @@ impl<T: Float, J: Joints, Model: Manipulator<T, J>> Law for ComputedTorque<T, J,
     type Reference = Motion<T, J>;
     type Command = OVector<T, J>;
 
-    fn start(
-        &self,
-        x: &Self::Measurement,
-        r: &Motion<T, J>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &Self::Measurement, r: &Motion<T, J>) -> Result<Self::State, Error> {
         start_joints(self.gains.inputs(), x, r)
     }
 

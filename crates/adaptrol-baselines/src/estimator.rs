@@ -1,5 +1,4 @@
-use crate::Error;
-use adaptrol_core::{Float, Size, With, check, impl_state};
+use adaptrol_core::{Error, Float, Size, With, check, impl_state};
 #[cfg(feature = "serde")]
 use nalgebra::{DefaultAllocator, allocator::Allocator};
 use nalgebra::{OMatrix, OVector, U1};

@@ -1,5 +1,4 @@
-use crate::Error;
-use adaptrol_core::{Float, Size, With, check};
+use adaptrol_core::{Error, Float, Size, With, check};
 use nalgebra::{DefaultAllocator, OMatrix, OVector, U1, allocator::Allocator};
 
 /// `F` known functions `φ(x)` of `N` states, in which the uncertainty is linear. Every
@@ -62,6 +61,6 @@ impl<T: Float, N: With<F>, F: Size> Features<T, N, F> for RadialBasis<T, N, F> {
     }
 
     fn check(&self, states: usize) -> Result<(), Error> {
-        Ok(check::shape("centres", &self.centres, (states, self.centres.ncols()))?)
+        check::shape("centres", &self.centres, (states, self.centres.ncols()))
     }
 }

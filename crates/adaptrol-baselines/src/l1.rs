@@ -1,5 +1,7 @@
-use crate::{Error, Estimate, Estimator, Features, ReferenceModel};
-use adaptrol_core::{ContinuousLaw, Float, Law, Sample, Signals, Size, With, check, impl_state};
+use crate::{Estimate, Estimator, Features, ReferenceModel};
+use adaptrol_core::{
+    ContinuousLaw, Error, Float, Law, Sample, Signals, Size, With, check, impl_state,
+};
 use core::marker::PhantomData;
 use nalgebra::OVector;
 #[cfg(feature = "serde")]
@@ -59,9 +61,10 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> L1<T, N,
         estimator: Estimator<T>,
         filter_bandwidth: T,
     ) -> Result<Self, Error> {
-        features.check(model.b.nrows())?;
+        features.check(model.input_matrix().nrows())?;
         check::positive("filter bandwidth", filter_bandwidth)?;
-        let stiffness = model.b.tr_mul(&model.error_weight).norm() * estimator.adaptation_gain;
+        let stiffness =
+            (model.error_weight() * model.input_matrix()).norm() * estimator.adaptation_gain;
         let predictor_gain = stiffness.sqrt();
         Ok(Self { model, features, estimator, filter_bandwidth, predictor_gain, size: PhantomData })
     }
@@ -76,11 +79,7 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Law
     type Reference = OVector<T, M>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        x: &OVector<T, N>,
-        r: &OVector<T, M>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &OVector<T, N>, r: &OVector<T, M>) -> Result<Self::State, Error> {
         self.model.check(x, r)?;
         let estimate = Estimate::zero(&self.features.at(x), r.shape_generic().0);
         Ok(L1State { prediction: x.clone(), filtered: estimate.bias.clone(), estimate })
@@ -100,14 +99,14 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Continuo
 {
     fn eval(&self, state: &Self::State, now: Sample<'_, Self>) -> (OVector<T, M>, Self::State) {
         let (x, r) = (now.measurement, now.reference);
-        let baseline = self.model.baseline(x, r);
+        let baseline = self.model.command(x, r);
         let u = now.bounds.clamp(&baseline - &state.filtered);
 
         // Normalising keeps the estimator's speed, and so its step, independent of the state's size.
         let phi = self.features.at(x);
         let (f, miss) = (state.estimate.at(&phi), x - &state.prediction);
-        let q = self.model.error_weight.tr_mul(&miss) / (T::one() + phi.norm_squared());
-        let predicted = self.model.rate(&state.prediction, r, &u - baseline + &f);
+        let q = self.model.error_weight() * &miss / (T::one() + phi.norm_squared());
+        let predicted = self.model.rate_with(&state.prediction, r, &(&u - baseline + &f));
         let rate = L1State {
             prediction: predicted + miss * self.predictor_gain,
             estimate: self.estimator.rate(&state.estimate, &phi, q),
@@ -122,7 +121,7 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Continuo
 
     fn longest_step(&self) -> f64 {
         let fastest =
-            (self.predictor_gain + self.filter_bandwidth).as_f64() + self.model.fastest_pole;
+            (self.predictor_gain + self.filter_bandwidth).as_f64() + self.model.fastest_pole();
         self.estimator.longest_step().min(1.0 / fastest)
     }
 }

@@ -1,6 +1,6 @@
-use crate::Error;
-use crate::linear::{check_matrix, check_pair, fastest_pole, left_inverse};
-use adaptrol_core::{ContinuousLaw, Empty, Float, Law, Sample, Size, With, check};
+use crate::DesignError;
+use adaptrol_core::dense::least_squares;
+use adaptrol_core::{ContinuousLaw, Empty, Error, Float, Law, Sample, Size, With, check};
 use nalgebra::{DimAdd, DimSum, OMatrix, OVector, U1};
 
 /// State feedback about a set-point: `u = u* − K (x − x*)`, where `A x* + B u* = 0`.
@@ -20,9 +20,9 @@ impl<T: Float, N: With<M>, M: Size> Lqr<T, N, M> {
         b: &OMatrix<T, N, M>,
         q: &OMatrix<T, N, N>,
         r: &OMatrix<T, M, M>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, DesignError> {
         let gain = adaptrol_riccati::lqr::<T, N, M>(a, b, q, r)?.gain;
-        Ok(Self { gain, holding: -(left_inverse::<T, N, M>(b) * a) })
+        Ok(Self { gain, holding: -least_squares::<T, N, M, N>(b, a) })
     }
 
     /// `K`.
@@ -38,11 +38,7 @@ impl<T: Float, N: With<M>, M: Size> Law for Lqr<T, N, M> {
     type Reference = OVector<T, N>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        x: &OVector<T, N>,
-        r: &OVector<T, N>,
-    ) -> Result<Empty<T>, adaptrol_core::Error> {
+    fn start(&self, x: &OVector<T, N>, r: &OVector<T, N>) -> Result<Empty<T>, Error> {
         check::shape("measurement", x, (self.gain.ncols(), 1))?;
         check::shape("reference", r, (self.gain.ncols(), 1))?;
         Ok(Empty::from([]))
@@ -78,13 +74,14 @@ impl<T: Float, N: With<M> + With<P>, M: With<P>, P: Size> IntegralLqr<T, N, M, P
         q: &OMatrix<T, N, N>,
         integral_weight: &OMatrix<T, P, P>,
         r: &OMatrix<T, M, M>,
-    ) -> Result<Self, Error>
+    ) -> Result<Self, DesignError>
     where
         N: DimAdd<P, Output: With<M>>,
     {
         let ((n, m), p) = (b.shape_generic(), c.shape_generic().0);
-        check_pair::<T, N, M>(a, b)?;
-        check_matrix("C", c, (p.value(), n.value()))?;
+        check::matrix("A", a, (a.nrows(), a.nrows()))?;
+        check::matrix("B", b, (a.nrows(), m.value()))?;
+        check::matrix("C", c, (p.value(), n.value()))?;
         check::positive_semidefinite::<T, N>("Q", q, n.value())?;
         check::positive_definite::<T, P>("integral weight", integral_weight, p.value())?;
 
@@ -99,13 +96,20 @@ impl<T: Float, N: With<M> + With<P>, M: With<P>, P: Size> IntegralLqr<T, N, M, P
         q_z.generic_view_mut((corner, corner), (p, p)).copy_from(integral_weight);
         let design = adaptrol_riccati::lqr::<T, DimSum<N, P>, M>(&a_z, &b_z, &q_z, r)?;
 
+        let poles = adaptrol_riccati::eigenvalues::<T, DimSum<N, P>>(&design.closed_loop)?;
         let integral_gain = design.gain.generic_view((0, corner), (m, p)).into_owned();
         Ok(Self {
             c: c.clone(),
             gain: design.gain.generic_view((0, 0), (m, n)).into_owned(),
-            unwind: left_inverse::<T, M, P>(&integral_gain),
+            unwind: least_squares::<T, M, P, M>(
+                &integral_gain,
+                &OMatrix::<T, M, M>::identity_generic(m, m),
+            ),
             integral_gain,
-            anti_windup_rate: fastest_pole::<T, DimSum<N, P>>(&design.closed_loop)?,
+            anti_windup_rate: poles
+                .iter()
+                .map(|pole| pole.re.hypot(pole.im).as_f64())
+                .fold(0.0, f64::max),
         })
     }
 
@@ -121,11 +125,7 @@ impl<T: Float, N: With<M> + With<P>, M: With<P>, P: Size> Law for IntegralLqr<T,
     type Reference = OVector<T, P>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        x: &OVector<T, N>,
-        r: &OVector<T, P>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &OVector<T, N>, r: &OVector<T, P>) -> Result<Self::State, Error> {
         check::shape("measurement", x, (self.c.ncols(), 1))?;
         check::shape("reference", r, (self.c.nrows(), 1))?;
         Ok(OVector::<T, P>::zeros_generic(r.shape_generic().0, U1))

@@ -1,5 +1,5 @@
-use crate::{Error, Estimate, Estimator, Features, ReferenceModel};
-use adaptrol_core::{ContinuousLaw, Float, Law, Sample, Signals, Size, With, impl_state};
+use crate::{Estimate, Estimator, Features, ReferenceModel};
+use adaptrol_core::{ContinuousLaw, Error, Float, Law, Sample, Signals, Size, With, impl_state};
 use core::marker::PhantomData;
 use nalgebra::OVector;
 #[cfg(feature = "serde")]
@@ -32,11 +32,11 @@ pub struct Mrac<T: Float, N: With<M>, M: Size, F, Phi> {
 )]
 pub struct MracState<T: Float, N: Size, M: Size, F: With<M>> {
     /// `xᵣ`.
-    pub model: OVector<T, N>,
+    pub model_state: OVector<T, N>,
     /// `f̂`.
     pub estimate: Estimate<T, F, M>,
 }
-impl_state!([T: Float, N: Size, M: Size, F: With<M>] MracState<T, N, M, F>: T { model, estimate });
+impl_state!([T: Float, N: Size, M: Size, F: With<M>] MracState<T, N, M, F>: T { model_state, estimate });
 
 impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Mrac<T, N, M, F, Phi> {
     /// A law that restores `model` when the uncertainty is linear in `features`.
@@ -45,7 +45,7 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Mrac<T, 
         features: Phi,
         estimator: Estimator<T>,
     ) -> Result<Self, Error> {
-        features.check(model.b.nrows())?;
+        features.check(model.input_matrix().nrows())?;
         Ok(Self { model, features, estimator, size: PhantomData })
     }
 }
@@ -59,14 +59,10 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Law
     type Reference = OVector<T, M>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        x: &OVector<T, N>,
-        r: &OVector<T, M>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &OVector<T, N>, r: &OVector<T, M>) -> Result<Self::State, Error> {
         self.model.check(x, r)?;
         let estimate = Estimate::zero(&self.features.at(x), r.shape_generic().0);
-        Ok(MracState { model: x.clone(), estimate })
+        Ok(MracState { model_state: x.clone(), estimate })
     }
 
     fn keep_learnt(&self, before: &Self::State, after: &mut Self::State) {
@@ -84,11 +80,11 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Continuo
     fn eval(&self, state: &Self::State, now: Sample<'_, Self>) -> (OVector<T, M>, Self::State) {
         let (x, r) = (now.measurement, now.reference);
         let phi = self.features.at(x);
-        let wanted = self.model.baseline(x, r) - state.estimate.at(&phi);
+        let wanted = self.model.command(x, r) - state.estimate.at(&phi);
         let u = now.bounds.clamp(wanted.clone());
-        let q = self.model.error_weight.tr_mul(&(x - &state.model));
+        let q = self.model.error_weight() * (x - &state.model_state);
         let rate = MracState {
-            model: self.model.rate(&state.model, r, &u - wanted),
+            model_state: self.model.rate_with(&state.model_state, r, &(&u - wanted)),
             estimate: self.estimator.rate(&state.estimate, &phi, q),
         };
         (u, rate)
@@ -99,6 +95,6 @@ impl<T: Float, N: With<M>, M: Size, F: With<M>, Phi: Features<T, N, F>> Continuo
     }
 
     fn longest_step(&self) -> f64 {
-        self.estimator.longest_step().min(1.0 / self.model.fastest_pole)
+        self.estimator.longest_step().min(1.0 / self.model.fastest_pole())
     }
 }

@@ -1,7 +1,7 @@
-use crate::{Error, PidGains};
+use crate::PidGains;
 use adaptrol_core::{
-    Bounds, ContinuousLaw, Float, Joints, Law, Motion, Phase, Sample, Size, check, impl_state,
-    split_state,
+    Bounds, ContinuousLaw, Error, Float, Joints, Law, Motion, Phase, Sample, Size, check,
+    impl_state, split_state,
 };
 use nalgebra::OVector;
 #[cfg(feature = "serde")]
@@ -58,11 +58,7 @@ impl<T: Float, M: Size> Law for Pid<T, M> {
     type Reference = Motion<T, M>;
     type Command = OVector<T, M>;
 
-    fn start(
-        &self,
-        y: &OVector<T, M>,
-        r: &Motion<T, M>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, y: &OVector<T, M>, r: &Motion<T, M>) -> Result<Self::State, Error> {
         check::shape("measurement", y, (self.gains.inputs(), 1))?;
         r.check(self.gains.inputs())?;
         Ok(PidState { integral: y.map(|_| T::zero()), filtered: y.clone() })
@@ -113,11 +109,7 @@ impl<T: Float, J: Joints> Law for JointPid<T, J> {
     type Reference = Motion<T, J>;
     type Command = OVector<T, J>;
 
-    fn start(
-        &self,
-        x: &Self::Measurement,
-        r: &Motion<T, J>,
-    ) -> Result<Self::State, adaptrol_core::Error> {
+    fn start(&self, x: &Self::Measurement, r: &Motion<T, J>) -> Result<Self::State, Error> {
         start_joints(self.gains.inputs(), x, r)
     }
 
@@ -166,7 +158,7 @@ pub(crate) fn start_joints<T: Float, J: Joints>(
     joints: usize,
     x: &OVector<T, Phase<J>>,
     r: &Motion<T, J>,
-) -> Result<OVector<T, J>, adaptrol_core::Error> {
+) -> Result<OVector<T, J>, Error> {
     check::shape("measurement", x, (2 * joints, 1))?;
     r.check(joints)?;
     Ok(r.position.map(|_| T::zero()))

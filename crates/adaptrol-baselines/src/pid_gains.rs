@@ -1,6 +1,4 @@
-use crate::Error;
-use crate::linear::check_matrix;
-use adaptrol_core::{Bounds, Float, Size, check};
+use adaptrol_core::{Bounds, Error, Float, Size, check};
 use nalgebra::{OMatrix, OVector, U1};
 
 /// The anti-windup rate of an input that has an integral gain and no proportional gain, in rad/s.
@@ -28,9 +26,9 @@ impl<T: Float, M: Size> PidGains<T, M> {
     ) -> Result<Self, Error> {
         let (m, shape) =
             (proportional.shape_generic().0, (proportional.nrows(), proportional.nrows()));
-        check_matrix::<T, M, M>("proportional gain", &proportional, shape)?;
-        check_matrix::<T, M, M>("integral gain", &integral, shape)?;
-        check_matrix::<T, M, M>("derivative gain", &derivative, shape)?;
+        check::matrix("proportional gain", &proportional, shape)?;
+        check::matrix("integral gain", &integral, shape)?;
+        check::matrix("derivative gain", &derivative, shape)?;
         let anti_windup_rate = OVector::<T, M>::from_fn_generic(m, U1, |i, _| {
             match (integral.row(i).norm(), proportional.row(i).norm()) {
                 (ki, _) if ki.is_zero() => ki,

@@ -40,8 +40,8 @@ pub fn flight_numbers(neurons: usize, seed: usize) -> Result<Vec<Columns>> {
         Columns::new(aircraft.b()),
         Columns::new(model.closed_loop()),
         Columns::new(&model.gain().transpose()),
-        Columns::new(&(model.lyapunov_matrix() * aircraft.b())),
-        Columns::new(&weights.network.hidden_weights),
+        Columns::new(&model.error_weight().transpose()),
+        Columns::new(&weights.network.hidden_weights.transpose()),
         Columns::new(&weights.network.hidden_bias),
         Columns::new(&weights.memory.slots),
     ])

@@ -57,7 +57,7 @@ fn main() -> Result<(), Error> {
             println!("t = {t:3} s   room {:5.2} K   power {power:4.2}", x[1]);
         }
         let rate = |t, x: &Vector2<f64>| Heater.rate(t, x, &power);
-        x = FixedStep::Rk4.step(rate, t, &x, &rate(t, &x), 0.5);
+        x = FixedStep::Rk4.step(rate, t, &x, 0.5);
     }
     Ok(())
 }

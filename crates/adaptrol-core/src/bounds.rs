@@ -37,7 +37,8 @@ impl<U: State> Bounds<U> {
     }
 
     /// The part of the box within `rate · duration` of `command`, which lies inside it.
-    pub(crate) fn reachable(&self, command: &U, rate: &U, duration: f64) -> Self {
+    pub(crate) fn reachable(&self, command: &U, rate: Option<&U>, duration: f64) -> Self {
+        let Some(rate) = rate else { return self.clone() };
         let edge = |duration| self.clamp(command.clone().advanced(duration, rate));
         Self(Some((edge(-duration), edge(duration))))
     }

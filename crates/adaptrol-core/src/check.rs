@@ -1,7 +1,7 @@
 //! Validation for constructors. Each check names the offending value.
 
-use crate::{Error, Float, Size, State};
-use nalgebra::{Dim, Matrix, OMatrix, RawStorage};
+use crate::{Error, Float, Real, Size, State};
+use nalgebra::{DefaultAllocator, Dim, Matrix, OMatrix, RawStorage, allocator::Allocator};
 
 /// Refuses a NaN or an infinity anywhere in `value`.
 pub fn finite(name: &'static str, value: &impl State) -> Result<(), Error> {
@@ -39,6 +39,19 @@ pub fn shape<T, R: Dim, C: Dim>(
     expected: (usize, usize),
 ) -> Result<(), Error> {
     shapes(name, matrix.shape(), expected)
+}
+
+/// Refuses a matrix that is not finite, or does not have the `expected` rows and columns.
+pub fn matrix<T: Real, R: Dim, C: Dim>(
+    name: &'static str,
+    matrix: &OMatrix<T, R, C>,
+    expected: (usize, usize),
+) -> Result<(), Error>
+where
+    DefaultAllocator: Allocator<R, C>,
+{
+    shape(name, matrix, expected)?;
+    finite(name, matrix)
 }
 
 pub(crate) fn shapes(
@@ -80,8 +93,7 @@ fn symmetric<T: Float, N: Size>(
     weight: &OMatrix<T, N, N>,
     size: usize,
 ) -> Result<(), Error> {
-    shape(name, weight, (size, size))?;
-    finite(name, weight)?;
+    matrix::<T, N, N>(name, weight, (size, size))?;
     let skew = (weight - weight.transpose()).amax();
     if skew <= rounding::<T>(size) * weight.amax() {
         Ok(())

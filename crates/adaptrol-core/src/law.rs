@@ -87,33 +87,43 @@ const MOST_STEPS: usize = 10_000;
 /// RK4 over the period that has ended, with the measurement and reference interpolated linearly.
 /// Holding them instead would bias every tracking error by half a period of motion.
 impl<L: ContinuousLaw> DiscreteLaw for L {
-    #[inline]
+    #[inline(always)]
     fn advance(&self, state: &L::State, period: Period<'_, L>) -> Result<L::State, Error> {
         let Period { start, end, duration, .. } = period;
+        let per_second = duration.recip();
         let rate = |since: f64, state: &L::State| {
-            let measurement = &between(start.measurement, end.measurement, since / duration);
-            let reference = &between(start.reference, end.reference, since / duration);
+            let measurement = &between(start.measurement, end.measurement, since * per_second);
+            let reference = &between(start.reference, end.reference, since * per_second);
             self.eval(state, Sample { time: start.time + since, measurement, reference, ..end }).1
         };
-        let steps = ((duration / self.longest_step()) as usize).saturating_add(1);
-        if steps > MOST_STEPS {
-            return Err(Error::Fault("the period is too long for the law's fastest dynamics"));
-        }
-        let (h, mut state) = (duration / steps as f64, state.clone());
+        let (steps, h) = divide(duration, self.longest_step())?;
+        let mut state = state.clone();
         for since in (0..steps).map(|step| step as f64 * h) {
-            state = FixedStep::Rk4.step(rate, since, &state, &rate(since, &state), h);
+            state = FixedStep::Rk4.step(rate, since, &state, h);
             self.constrain(&mut state);
         }
         Ok(state)
     }
 
-    #[inline]
+    #[inline(always)]
     fn command(&self, state: &L::State, now: Sample<'_, L>) -> L::Command {
         self.output(state, now)
     }
 }
 
-#[inline]
+/// The number and length of the steps, each shorter than `longest`, that make up `duration`.
+#[inline(always)]
+fn divide(duration: f64, longest: f64) -> Result<(usize, f64), Error> {
+    if duration < longest {
+        return Ok((1, duration));
+    }
+    match ((duration / longest) as usize).saturating_add(1) {
+        steps @ ..=MOST_STEPS => Ok((steps, duration / steps as f64)),
+        _ => Err(Error::Fault("the period is too long for the law's fastest dynamics")),
+    }
+}
+
+#[inline(always)]
 fn between<S: State>(start: &S, end: &S, share: f64) -> S {
     start.clone().combined([end], |start, [end]| start + S::Scalar::of(share) * (end - start))
 }

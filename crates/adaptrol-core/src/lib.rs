@@ -4,6 +4,7 @@
 
 mod bounds;
 pub mod check;
+pub mod dense;
 mod error;
 #[cfg(feature = "std")]
 pub mod lanes;

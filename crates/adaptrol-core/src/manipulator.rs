@@ -31,7 +31,7 @@ pub fn join_state<T: Float, J: Joints>(
 
 /// `A = [0, I; 0, −M⁻¹ drag]`, `B = [0; M⁻¹]` and `d = −B G`, for a mechanism that computes its
 /// terms together and so overrides [`Manipulator::state_coefficients`].
-#[inline]
+#[inline(always)]
 pub fn manipulator_coefficients<T: Float, J: Joints>(
     inverse_mass: &OMatrix<T, J, J>,
     drag: &OMatrix<T, J, J>,
@@ -39,9 +39,12 @@ pub fn manipulator_coefficients<T: Float, J: Joints>(
 ) -> Coefficients<T, Phase<J>, J> {
     let (j, n) = (gravity.shape_generic().0, gravity.len());
     let (slowing, sag) = (inverse_mass * drag, inverse_mass * gravity);
-    let mut a = OMatrix::<T, Phase<J>, Phase<J>>::zeros_generic(j.add(j), j.add(j));
-    let mut b = OMatrix::<T, Phase<J>, J>::zeros_generic(j.add(j), j);
-    let mut offset = OVector::<T, Phase<J>>::zeros_generic(j.add(j), U1);
+    let mut model = Coefficients {
+        a: OMatrix::<T, Phase<J>, Phase<J>>::zeros_generic(j.add(j), j.add(j)),
+        b: OMatrix::<T, Phase<J>, J>::zeros_generic(j.add(j), j),
+        offset: OVector::<T, Phase<J>>::zeros_generic(j.add(j), U1),
+    };
+    let Coefficients { a, b, offset } = &mut model;
     for column in 0..n {
         a[(column, n + column)] = T::one();
         offset[n + column] = -sag[column];
@@ -50,7 +53,7 @@ pub fn manipulator_coefficients<T: Float, J: Joints>(
             b[(n + row, column)] = inverse_mass[(row, column)];
         }
     }
-    Coefficients { a, b, offset }
+    model
 }
 
 /// A fully actuated mechanism, `M(q) q̈ + C(q, q̇) q̇ + G(q) + F(q̇) = τ`, with `v = q̇`.

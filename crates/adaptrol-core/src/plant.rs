@@ -83,11 +83,4 @@ impl<T: Real, N: With<M>, M: Size> Coefficients<T, N, M> {
     pub fn rate(&self, x: &OVector<T, N>, u: &OVector<T, M>) -> OVector<T, N> {
         &self.a * x + &self.b * u + &self.offset
     }
-
-    /// The same dynamics, written for the deviation `x − x*` from a constant set-point.
-    #[must_use]
-    pub fn about(mut self, set_point: &OVector<T, N>) -> Self {
-        self.offset += &self.a * set_point;
-        self
-    }
 }

@@ -1,3 +1,6 @@
+#[cfg(feature = "std")]
+mod vectorised;
+
 use nalgebra::{RealField, SimdBool, SimdRealField};
 
 /// A number that laws and plants compute with: `f64`, `f32`, a dual number or a group of SIMD
@@ -15,18 +18,29 @@ pub trait Real: SimdRealField + Copy {
     #[inline(always)]
     fn exponential(self) -> Self {
         #[cfg(feature = "std")]
-        if let Some(all_lanes) = crate::lanes::exponential(self) {
+        if let Some(all_lanes) = vectorised::exponential(self) {
             return all_lanes;
         }
         self.simd_exp()
     }
 
-    /// Replaces each value by its [`exponential`](Self::exponential). `f64` takes four at a time.
+    /// Replaces each `x` by `1 / (1 + exp(−x))`. `f64` takes four at a time.
     #[inline(always)]
-    fn exponentials(values: &mut [Self]) {
+    fn logistics(values: &mut [Self]) {
         #[cfg(feature = "std")]
-        let values = crate::lanes::exponentials(values);
-        values.iter_mut().for_each(|value| *value = value.exponential());
+        let values = vectorised::logistics(values);
+        values.iter_mut().for_each(|x| *x = Self::one() / (Self::one() + (-*x).simd_exp()));
+    }
+
+    /// The sines of `angles`, and their cosines. `f64` takes up to four at once.
+    #[inline(always)]
+    fn sines_and_cosines<const N: usize>(angles: [Self; N]) -> [[Self; N]; 2] {
+        #[cfg(feature = "std")]
+        if let Some(all) = vectorised::sines_and_cosines(angles) {
+            return all;
+        }
+        let both = angles.map(Self::simd_sin_cos);
+        [both.map(|(sin, _)| sin), both.map(|(_, cos)| cos)]
     }
 
     /// Whether no lane is NaN or infinite.
@@ -43,6 +57,12 @@ pub trait Float: Real + RealField {
     #[inline(always)]
     fn as_f64(self) -> f64 {
         nalgebra::convert_unchecked(self)
+    }
+
+    /// The value in another number type.
+    #[inline(always)]
+    fn cast<U: Real>(self) -> U {
+        U::of(self.as_f64())
     }
 }
 impl<T: RealField + Copy> Float for T {}

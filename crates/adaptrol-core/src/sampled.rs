@@ -92,12 +92,12 @@ impl<L: DiscreteLaw<Scalar: Float>> Sampled<L> {
     ) -> Result<L::Command, Error> {
         let plausible = elapsed > 0.0 && elapsed <= LONGEST_GAP * self.period;
         check::range("elapsed time", elapsed, plausible, "above zero and at most ten periods")?;
-        let Some(run) = &self.run else { return self.begin(y, r, None) };
+        let Some(run) = &mut self.run else { return self.begin(y, r, None) };
         accept("measurement", y, &run.measurement)?;
         accept("reference", r, &run.reference)?;
 
         let time = run.time + elapsed;
-        let bounds = self.reachable(&run.command, elapsed);
+        let bounds = self.bounds.reachable(&run.command, self.rate_limit.as_ref(), elapsed);
         let fade = (1.0 - time / self.transfer_time).max(0.0);
         let for_law = &bounds.less(fade, &run.bump);
         let end = Sample { time, measurement: y, reference: r, bounds: for_law };
@@ -116,11 +116,12 @@ impl<L: DiscreteLaw<Scalar: Float>> Sampled<L> {
         let wanted = self.law.command(&state, end).advanced(fade, &run.bump);
         still_finite(&state, &wanted, time)?;
 
-        let (command, bump) = (bounds.clamp(wanted), run.bump.clone());
-        let (measurement, reference) = (y.clone(), r.clone());
-        self.run =
-            Some(Run { time, state, measurement, reference, command: command.clone(), bump });
-        Ok(command)
+        run.time = time;
+        run.state = state;
+        run.measurement.clone_from(y);
+        run.reference.clone_from(r);
+        run.command = bounds.clamp(wanted);
+        Ok(run.command.clone())
     }
 
     /// Starts the law afresh on a machine whose actuators now deliver `command`, without a step.
@@ -199,7 +200,7 @@ impl<L: DiscreteLaw<Scalar: Float>> Sampled<L> {
         let zero = unlimited.combined([], |_, []| L::Scalar::of(0.0));
         present.map_or(Ok(()), |present| accept("command", present, &zero))?;
         let delivered = self.bounds.clamp(present.unwrap_or(&zero).clone());
-        let bounds = &self.reachable(&delivered, self.period);
+        let bounds = &self.bounds.reachable(&delivered, self.rate_limit.as_ref(), self.period);
         let now = Sample { time: 0.0, measurement: y, reference: r, bounds };
         if present.is_some() {
             self.law.take_over(&mut state, now, &delivered);
@@ -237,13 +238,6 @@ impl<L: DiscreteLaw<Scalar: Float>> Sampled<L> {
         self.bounds.check(command)?;
         self.rate_limit.as_ref().map_or(Ok(()), |limit| limit.check_shape("rate limit", command))
     }
-
-    fn reachable(&self, command: &L::Command, duration: f64) -> Bounds<L::Command> {
-        match &self.rate_limit {
-            Some(rate) => self.bounds.reachable(command, rate, duration),
-            None => self.bounds.clone(),
-        }
-    }
 }
 
 #[inline]
@@ -252,7 +246,7 @@ fn accept<S: State>(name: &'static str, value: &S, template: &S) -> Result<(), E
     check::finite(name, value)
 }
 
-#[inline]
+#[inline(always)]
 fn still_finite(state: &impl State, command: &impl State, time: f64) -> Result<(), Error> {
     let entry = state.non_finite("state").or_else(|| command.non_finite("command"));
     entry.map_or(Ok(()), |entry| Err(Error::Diverged { entry, time }))

@@ -1,7 +1,7 @@
 mod containers;
 
 use crate::{Entry, Error, Real};
-use nalgebra::{SVector, SimdValue};
+use nalgebra::SVector;
 
 /// A state or a reference with nothing in it.
 pub type Empty<T> = SVector<T, 0>;
@@ -48,17 +48,27 @@ pub trait State: Clone {
 
     /// Replaces each number by `f` of itself and its counterparts in `others`.
     #[inline(always)]
-    #[must_use]
-    fn combined<const K: usize>(
-        mut self,
+    fn update<const K: usize>(
+        &mut self,
         others: [&Self; K],
         mut f: impl FnMut(Self::Scalar, [Self::Scalar; K]) -> Self::Scalar,
-    ) -> Self {
+    ) {
         self.zip(others, &mut |own, others| {
             for (i, value) in own.iter_mut().enumerate() {
                 *value = f(*value, core::array::from_fn(|k| others[k][i]));
             }
         });
+    }
+
+    /// [`update`](Self::update), by value.
+    #[inline(always)]
+    #[must_use]
+    fn combined<const K: usize>(
+        mut self,
+        others: [&Self; K],
+        f: impl FnMut(Self::Scalar, [Self::Scalar; K]) -> Self::Scalar,
+    ) -> Self {
+        self.update(others, f);
         self
     }
 
@@ -71,23 +81,31 @@ pub trait State: Clone {
     }
 
     /// The first number that is NaN or infinite.
-    #[inline]
+    #[inline(always)]
     fn non_finite(&self, name: &'static str) -> Option<Entry> {
-        let mut found = None;
+        // A finite sum settles it, with no branch on the way.
+        let mut sums = [Self::Scalar::of(0.0); 4];
         self.visit(name, &mut |field| {
-            // The branch-free pass vectorises, and nearly always settles it. Lanes are quicker to
-            // add than to test.
-            let finite = match Self::Scalar::LANES {
-                1 => field.values.iter().fold(true, |all, value| all & value.all_finite()),
-                _ => field.values.iter().fold(Self::Scalar::of(0.0), |a, &b| a + b).all_finite(),
-            };
-            if !finite && found.is_none() {
-                let index = field.values.iter().position(|value| !value.all_finite());
-                found = index.map(|index| field.entry(index));
+            let (fours, rest) = field.values.as_chunks::<4>();
+            for four in fours {
+                sums = core::array::from_fn(|i| sums[i] + four[i]);
+            }
+            for &value in rest {
+                sums[0] += value;
             }
         });
-        found
+        if (sums[0] + sums[1] + sums[2] + sums[3]).all_finite() { None } else { search(self, name) }
     }
+}
+
+#[cold]
+fn search(state: &impl State, name: &'static str) -> Option<Entry> {
+    let mut found = None;
+    state.visit(name, &mut |field| {
+        let index = field.values.iter().position(|value| !value.all_finite());
+        found = found.or(index.map(|index| field.entry(index)));
+    });
+    found
 }
 
 /// Implements [`State`] for a struct of states. Leaving a field out does not compile.

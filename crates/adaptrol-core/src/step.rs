@@ -13,31 +13,28 @@ pub enum FixedStep {
 }
 
 impl FixedStep {
-    /// Advances `ẋ = f(t, x)` from `t` to `t + h`. Callers usually have `k1 = f(t, x)` already.
+    /// The state of `ẋ = f(t, x)` at `t + h`. The first evaluation is `f(t, x)`.
     #[inline(always)]
-    pub fn step<S: State>(
-        self,
-        mut f: impl FnMut(f64, &S) -> S,
-        t: f64,
-        x: &S,
-        k1: &S,
-        h: f64,
-    ) -> S {
+    pub fn step<S: State>(self, mut f: impl FnMut(f64, &S) -> S, t: f64, x: &S, h: f64) -> S {
+        // Each stage's weight, and the share of the step at which its slope puts the next stage.
+        let (stages, total): (&[(f64, f64)], f64) = match self {
+            Self::Euler => (&[(1.0, 0.0)], 1.0),
+            Self::Heun => (&[(1.0, 1.0), (1.0, 0.0)], 2.0),
+            Self::Rk4 => (&[(1.0, 0.5), (2.0, 0.5), (2.0, 1.0), (1.0, 0.0)], 6.0),
+        };
         let of = S::Scalar::of;
-        match self {
-            Self::Euler => x.clone().advanced(h, k1),
-            Self::Heun => {
-                let k2 = f(t + h, &x.clone().advanced(h, k1));
-                k2.combined([x, k1], |k2, [x, k1]| x + of(h / 2.0) * (k1 + k2))
+        let (mut time, mut stage, mut sum) =
+            (t, x.clone(), x.clone().combined([], |_, []| of(0.0)));
+        // With `f` called from one place, it is inlined and a small state stays in registers.
+        for &(weight, next) in stages {
+            let k = f(time, &stage);
+            sum.update([&k], |sum, [k]| sum + of(weight) * k);
+            if next == 0.0 {
+                break;
             }
-            Self::Rk4 => {
-                let k2 = f(t + h / 2.0, &x.clone().advanced(h / 2.0, k1));
-                let k3 = f(t + h / 2.0, &x.clone().advanced(h / 2.0, &k2));
-                let k4 = f(t + h, &x.clone().advanced(h, &k3));
-                k4.combined([x, k1, &k2, &k3], |k4, [x, k1, k2, k3]| {
-                    x + of(h / 6.0) * (k1 + of(2.0) * (k2 + k3) + k4)
-                })
-            }
+            stage.update([x, &k], |_, [x, k]| x + of(next * h) * k);
+            time = t + next * h;
         }
+        sum.combined([x], |sum, [x]| x + of(h * total.recip()) * sum)
     }
 }

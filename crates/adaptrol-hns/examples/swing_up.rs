@@ -5,7 +5,7 @@
 
 use adaptrol_core::{Bounds, Coefficients, Plant, Sampled, Sdc};
 use adaptrol_hns::{Controller, Cost, Migrated, Setup};
-use adaptrol_hns::{hippocampus::ReferenceModel, neocortex::DifferentialRiccati};
+use adaptrol_hns::{hippocampus::NominalModel, neocortex::DifferentialRiccati};
 use adaptrol_sim::Simulation;
 use nalgebra::{U1, U2, Vector1, Vector2, matrix, vector};
 
@@ -54,7 +54,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .with_delay(1e-3)
         .with_noise(vector![1e-5, 1e-3]);
 
-    let migrated = Migrated::new(ReferenceModel(model), DifferentialRiccati::new(cost.clone()));
+    let migrated = Migrated::new(NominalModel(model), DifferentialRiccati::new(cost.clone()));
     let end = simulation.run(Sampled::new(migrated, 1e-3)?)?.state;
     println!("the model's policy ends {:.4} rad from upright", (upright - end)[0].abs());
 

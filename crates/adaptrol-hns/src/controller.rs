@@ -1,4 +1,4 @@
-use crate::hippocampus::{Experience, LearningModel, ReferenceModel, Transition};
+use crate::hippocampus::{Experience, LearningModel, NominalModel, Transition};
 use crate::neocortex::{HeldStep, held_step, settled_kernel};
 use crate::striatum::{Deviation, NormalisedStriatum, NormalisedStriatumState, finite_limits};
 use crate::{Cost, Goal, Setup, Target};
@@ -71,7 +71,7 @@ struct Plan<T: Float, N: Size, M: Size> {
 }
 
 impl<T: Float, N: With<M>, M: Size, Model: Sdc<T, N, M>, R: Target<T, N>>
-    Controller<T, N, M, ReferenceModel<Model>, R>
+    Controller<T, N, M, NominalModel<Model>, R>
 {
     /// A controller for the nominal `model`, whose inputs have finite `limits`.
     pub fn new(
@@ -80,7 +80,7 @@ impl<T: Float, N: With<M>, M: Size, Model: Sdc<T, N, M>, R: Target<T, N>>
         limits: &Bounds<OVector<T, M>>,
         setup: Setup,
     ) -> Result<Self, Error> {
-        Self::with_hippocampus(ReferenceModel(model), cost, limits, setup)
+        Self::with_hippocampus(NominalModel(model), cost, limits, setup)
     }
 }
 

@@ -40,7 +40,7 @@ impl<T: Float, N: With<M>, M: Size> Cost<T, N, M> {
     /// `K = R⁻¹BᵀP` (17).
     #[inline]
     pub(crate) fn gain(&self, b: &OMatrix<T, N, M>, p: &OMatrix<T, N, N>) -> OMatrix<T, M, N> {
-        &self.input_inverse * b.tr_mul(p)
+        &self.input_inverse * (p * b).transpose()
     }
 
     /// Refuses weights that do not fit the input matrix `b`.

@@ -5,11 +5,11 @@ mod learning;
 mod least_squares;
 mod spread;
 
-pub use experience::{Experience, Transition};
+pub(crate) use experience::{Experience, Transition};
 pub use learning::{LearningModel, LearningState};
 
 use crate::{Goal, Target};
-use adaptrol_core::{Coefficients, Error, Float, Sdc, Size, With, check};
+use adaptrol_core::{Coefficients, Error, Float, Sdc, Size, With, check, dense};
 use nalgebra::{
     ComplexField, DefaultAllocator, Dim, DimAdd, DimSum, Matrix, OMatrix, OVector, RawStorage, U1,
     allocator::Allocator,
@@ -43,32 +43,10 @@ impl<T: Float, N: With<M>, M: Size> Recall<T, N, M> {
     #[inline]
     pub fn holding_input(&self) -> OVector<T, M> {
         let Coefficients { b, offset, .. } = &self.model;
-        let zero = OVector::<T, M>::zeros_generic(b.shape_generic().1, U1);
         if offset.iter().all(T::is_zero) {
-            return zero;
+            return OVector::<T, M>::zeros_generic(b.shape_generic().1, U1);
         }
-        // BᵀB squares the spread of an arm's inertias, which is too much for `f32`.
-        let (b, offset) = (b.map(T::as_f64), offset.map(T::as_f64));
-        let across = b.transpose();
-        let (mut normal, mut input) = (&across * &b, across * -offset);
-        // Redundant or idle inputs make it singular.
-        for i in 0..normal.nrows() {
-            normal[(i, i)] += 1e-14 * normal[(i, i)] + f64::MIN_POSITIVE;
-        }
-        // Gauss–Jordan elimination works on whole columns, and is far quicker than a small Cholesky.
-        for k in 0..normal.nrows() {
-            let pivot = normal[(k, k)];
-            let inverse = if pivot > 0.0 { pivot.recip() } else { f64::NAN };
-            let mut shares = normal.column(k) * inverse;
-            shares[k] = 0.0;
-            for j in k + 1..normal.nrows() {
-                let factor = normal[(k, j)];
-                normal.column_mut(j).axpy(-factor, &shares, 1.0);
-            }
-            input -= shares * input[k];
-            normal[(k, k)] = inverse;
-        }
-        input.component_mul(&normal.diagonal()).map(T::of)
+        -dense::least_squares::<T, N, M, U1>(b, offset)
     }
 }
 
@@ -87,20 +65,21 @@ pub(crate) fn first_recall<T: Float, N: Size, Z: With<M>, M: Size>(
 /// The model as it is (14), with `z = x − x*`. Laws cancel its offset, such as gravity, with
 /// [`Recall::holding_input`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct ReferenceModel<Model>(pub Model);
+pub struct NominalModel<Model>(pub Model);
 
 impl<T: Float, N: With<M>, M: Size, Model: Sdc<T, N, M>> Hippocampus<T, N, N, M>
-    for ReferenceModel<Model>
+    for NominalModel<Model>
 {
     fn sizes(&self) -> (N, M) {
         self.0.sizes()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recall(&self, time: f64, x: &OVector<T, N>, goal: &Goal<T, N>) -> Recall<T, N, M> {
-        let mut model = self.0.coefficients(x).about(&goal.state);
-        model.offset -= &goal.rate;
-        Recall { time, coordinates: x - &goal.state, model }
+        let mut recall =
+            Recall { time, coordinates: x - &goal.state, model: self.0.coefficients(x) };
+        recall.model.offset += &recall.model.a * &goal.state - &goal.rate;
+        recall
     }
 }
 
@@ -113,7 +92,7 @@ impl<T: Float, N: With<M>, M: Size, Model: Sdc<T, N, M>> Hippocampus<T, N, N, M>
 /// Weights and gains then have one more row and column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AugmentedModel<Model> {
-    plain: ReferenceModel<Model>,
+    plain: NominalModel<Model>,
     initial: f64,
     decay: f64,
     floor: f64,
@@ -122,7 +101,7 @@ pub struct AugmentedModel<Model> {
 impl<Model> AugmentedModel<Model> {
     /// Remembers `model`, with the paper's `y₀ = 0.1`, `α = 10⁻⁴` and `y_f = 0.05`.
     pub fn new(model: Model) -> Self {
-        Self { plain: ReferenceModel(model), initial: 0.1, decay: 1e-4, floor: 0.05 }
+        Self { plain: NominalModel(model), initial: 0.1, decay: 1e-4, floor: 0.05 }
     }
 
     /// Sets `y₀`, `α` and `y_f`.

@@ -12,6 +12,7 @@ mod setup;
 pub mod striatum;
 mod target;
 
+pub use adaptrol_core::{self, Bounds, Motion, Sampled, nalgebra};
 pub use controller::{Controller, ControllerState};
 pub use cost::Cost;
 pub use migrated::Migrated;

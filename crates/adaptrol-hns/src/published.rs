@@ -110,7 +110,7 @@ where
     C: Neocortex<T, Z, M>,
     R: Target<T, N>,
 {
-    #[inline]
+    #[inline(always)]
     fn eval(&self, state: &Self::State, now: Sample<'_, Self>) -> (Self::Command, Self::State) {
         let goal = now.reference.goal();
         let ideal = self.hippocampus.recall(now.time, &state.model_state, &goal);
@@ -128,7 +128,7 @@ where
         (u, PublishedState { model_state, neocortex, striatum })
     }
 
-    #[inline]
+    #[inline(always)]
     fn output(&self, state: &Self::State, now: Sample<'_, Self>) -> Self::Command {
         state.striatum.command(&self.hippocampus.recall(
             now.time,

@@ -25,7 +25,7 @@ where
     for sample in 1..=4000 {
         let force = controller.step(&x, &goal)?[0];
         let (t, rate) = (f64::from(sample) * PERIOD, |t, x: &_| hoist(t, x, force));
-        x = FixedStep::Rk4.step(rate, t, &x, &rate(t, &x), PERIOD);
+        x = FixedStep::Rk4.step(rate, t, &x, PERIOD);
         if sample % 200 == 0 {
             heights.push(x[0]);
         }

@@ -1,7 +1,8 @@
 //! A network and its memory together: the estimate of an unknown function, and how it learns.
 
-use crate::numeric::{cast, confine, matrix, norm, times, vector};
+use crate::numeric::{confine, norm};
 use crate::{Learning, Memory, Network};
+use adaptrol_core::dense::{matrix, times, vector};
 use adaptrol_core::{Error, Float, Real, Size, State, With, check, impl_state};
 use nalgebra::OVector;
 use rand::{RngExt, SeedableRng};
@@ -48,10 +49,10 @@ impl<H: Size, S: Size> Layout<H, S> {
     ))
 )]
 pub struct Weights<T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> {
+    /// The working memory.
+    pub memory: Memory<T, H, S>,
     /// The network.
     pub network: Network<T, D, H, M>,
-    /// Its working memory.
-    pub memory: Memory<T, H, S>,
 }
 impl_state!([T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size]
     Weights<T, D, H, M, S>: T { network, memory });
@@ -90,7 +91,7 @@ impl<T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Weights<T, D, 
         let (Layout { neurons, slots, .. }, mut draw) = (layout, layout.draws(stream));
         let mut weight = || T::of(if centred { 4.0 * draw() - 2.0 } else { draw() });
         let network = Network {
-            hidden_weights: matrix::<T, D, H>(inputs, neurons, |_, _| weight()),
+            hidden_weights: matrix::<T, D, H>(inputs, neurons, |_, _| weight()).transpose(),
             hidden_bias: vector(neurons, |_| weight()),
             output_weights: matrix::<T, H, M>(neurons, outputs, |_, _| T::zero()),
             output_bias: vector(outputs, |_| T::zero()),
@@ -134,7 +135,7 @@ impl<T: Float, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Approximator<
     /// Starts from `initial`, which is also where leakage pulls the weights.
     pub fn new(initial: Weights<T, D, H, M, S>, learning: Learning<T>) -> Result<Self, Error> {
         let Weights { network, memory } = &initial;
-        let (neurons, outputs) = (network.hidden_weights.ncols(), network.output_bias.len());
+        let (neurons, outputs) = (network.hidden_weights.nrows(), network.output_bias.len());
         check::shape("hidden_bias", &network.hidden_bias, (neurons, 1))?;
         check::shape("output_weights", &network.output_weights, (neurons, outputs))?;
         check::shape("slots", &memory.slots, (neurons, memory.slots.ncols()))?;
@@ -145,7 +146,7 @@ impl<T: Float, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Approximator<
 
     /// The same gains in another number type, such as `f32` or a group of SIMD lanes.
     pub fn cast<U: Real>(&self) -> Approximator<U, D, H, M, S> {
-        Approximator { initial: self.initial.map(cast), learning: self.learning.cast() }
+        Approximator { initial: self.initial.map(T::cast), learning: self.learning.cast() }
     }
 
     /// The fastest rate at which weights or slots relax by themselves, in 1/s.
@@ -188,7 +189,7 @@ impl<T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Approximator<T
     ) -> (OVector<T, M>, Weights<T, D, H, M, S>) {
         let gains = &self.learning;
         let Forward { drive: a, hidden: h, attention, read, estimate } = weights.forward(x);
-        let (inputs, neurons) = weights.network.hidden_weights.shape_generic();
+        let (neurons, inputs) = weights.network.hidden_weights.shape_generic();
         let outputs = q.shape_generic().0;
 
         let slope = vector(neurons, |j| h[j] * (T::one() - h[j])); // (3)
@@ -197,10 +198,10 @@ impl<T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Approximator<T
             feature += read;
         }
         let wq = times::<T, H, M>(&weights.network.output_weights, q);
-        let back = vector(neurons, |j| gains.hidden_rate * slope[j] * wq[j]);
+        let back = vector(neurons, |j| slope[j] * (gains.hidden_rate * wq[j]));
         let forth = vector(outputs, |k| gains.output_rate * q[k]);
         let mut network = Network {
-            hidden_weights: matrix::<T, D, H>(inputs, neurons, |i, j| x[i] * back[j]), // (11)
+            hidden_weights: matrix::<T, H, D>(neurons, inputs, |j, i| back[j] * x[i]), // (11)
             hidden_bias: back,
             output_weights: matrix::<T, H, M>(neurons, outputs, |j, k| feature[j] * forth[k]),
             output_bias: vector(outputs, |k| gains.bias_rate * q[k]),

@@ -2,8 +2,8 @@
 
 mod state;
 
-use crate::numeric::{cast, vector};
 use crate::{Approximator, Each, Envelope, Layout, Learning, Weights};
+use adaptrol_core::dense::vector;
 use adaptrol_core::{
     ContinuousLaw, Error, Float, Law, Motion, Real, Sample, Signals, Size, With, check,
 };
@@ -145,9 +145,9 @@ where
         Backstepping {
             input_gains,
             stages: self.stages.map(|stage| stage.cast()),
-            gains: self.gains.map(cast),
-            input_scale: self.input_scale.map(cast),
-            filter_rate: cast(self.filter_rate),
+            gains: self.gains.map(T::cast),
+            input_scale: self.input_scale.map(T::cast),
+            filter_rate: self.filter_rate.cast(),
             cross_term: self.cross_term,
             anti_windup: self.anti_windup,
             longest_step: self.longest_step,
@@ -219,7 +219,7 @@ where
     /// `(x_i, x_{i−1}, …)`, padded with zeros.
     #[inline(always)]
     fn input(&self, stage: usize, x: &OVector<T, N>) -> OVector<T, D> {
-        let inputs = self.stages[stage].initial().network.hidden_weights.shape_generic().0;
+        let inputs = self.stages[stage].initial().network.hidden_weights.shape_generic().1;
         let scaled = |i: usize| x[i] * self.input_scale[i];
         vector(inputs, |back| stage.checked_sub(back).map_or(T::zero(), scaled))
     }

@@ -2,9 +2,10 @@
 
 mod estimator;
 
-use crate::model::UNSEEN_INPUT;
-use crate::numeric::{matrix, spectral_radius, times, transpose_times, vector};
+use crate::baseline::{self, UNSEEN_INPUT};
+use crate::numeric::spectral_radius;
 use crate::{Each, Envelope, Layout, ReferenceModel};
+use adaptrol_core::dense::{matrix, times, transpose_times, vector};
 use adaptrol_core::{
     DiscreteLaw, Error, FixedStep, Float, Law, Period, Sample, Signals, Size, State, With, check,
     impl_state,
@@ -92,18 +93,18 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<S>, S: Size> Episodic<T, N
         envelope: &Envelope<T, N, M>,
         layout: Layout<H, S>,
     ) -> Result<Self, Error> {
-        let ((n, m), neurons) = (model.b.shape_generic(), layout.neurons);
+        let ((n, m), neurons) = (model.input_matrix().shape_generic(), layout.neurons);
         envelope.check(n.value(), m.value())?;
         layout.check()?;
         let count = neurons.value();
         check::range("neurons", count as f64, (2..=512).contains(&count), "2 to 512")?;
-        model.check_lag(envelope.lag())?;
-        let lag = envelope.lag().max(T::of(LEAST_LAG) * model.time_constant);
+        baseline::check(&model, envelope.lag())?;
+        let lag = envelope.lag().max(T::of(LEAST_LAG) * T::of(model.time_constant()));
 
         // Feeding back BᵀPe only adds damping to eᵀPe, so this may use all the room that is left.
-        let room = (T::of(FEEDBACK_PHASE) / lag - model.crossover()).max(T::zero());
-        let weight: OMatrix<T, M, N> = model.b.tr_mul(model.lyapunov_matrix());
-        let stiffness: OMatrix<T, M, M> = &weight * &model.b;
+        let room = (T::of(FEEDBACK_PHASE) / lag - baseline::crossover(&model)).max(T::zero());
+        let weight = model.error_weight();
+        let stiffness: OMatrix<T, M, M> = weight * model.input_matrix();
         let error_feedback = stiffness.cholesky().ok_or(UNSEEN_INPUT)?.inverse() * weight * room;
 
         let mut draw = layout.draws(0);
@@ -178,11 +179,11 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<S>, S: Size> Episodic<T, N
         extra: &OVector<T, M>,
         duration: f64,
     ) -> OVector<T, N> {
-        let push = times::<T, N, M>(&self.model.b, extra);
+        let push = times::<T, N, M>(self.model.input_matrix(), extra);
         let rate = |_, x: &OVector<T, N>| self.model.rate(x, r) + &push;
         let steps = ((duration * self.fastest) as u16).saturating_add(1);
         let step = duration / f64::from(steps);
-        (0..steps).fold(x.clone(), |x, _| FixedStep::Rk4.step(rate, 0.0, &x, &rate(0.0, &x), step))
+        (0..steps).fold(x.clone(), |x, _| FixedStep::Rk4.step(rate, 0.0, &x, step))
     }
 }
 
@@ -228,7 +229,7 @@ where
     fn signals(&self, state: &Self::State, now: Sample<'_, Self>, signals: &mut Signals<'_, T>) {
         let episodes = &state.episodes.0;
         let slot = |j: usize| T::of(episodes[j].leader().map_or(-1.0, |slot| slot as f64));
-        let unit = |j: usize| self.uncertainty[j] * self.model.time_constant;
+        let unit = |j: usize| self.uncertainty[j] * T::of(self.model.time_constant());
         signals.add("error", &(now.measurement - &state.model_state));
         signals.add("estimate", &self.estimate(state, now.measurement));
         signals.add("slot", &self.each_input(slot));
@@ -249,7 +250,7 @@ where
 {
     fn advance(&self, state: &Self::State, period: Period<'_, Self>) -> Result<Self::State, Error> {
         let Period { start, end, duration, applied } = period;
-        let (dt, unit) = (T::of(duration), self.model.time_constant);
+        let (dt, unit) = (T::of(duration), T::of(self.model.time_constant()));
         let [feedback_share, command_share] =
             FILTERS.map(|lags| dt / (dt + T::of(lags) * self.lag));
         let mut next = state.clone();
@@ -266,7 +267,7 @@ where
         let moved = end.measurement - start.measurement;
         let middle = start.measurement + &moved * T::of(0.5);
         let known = (self.model.drift(&middle, start.reference) + applied) * dt;
-        let change = times::<T, M, N>(&self.model.b_inverse, &moved) - known;
+        let change = times::<T, M, N>(self.model.input_inverse(), &moved) - known;
         let features = self.features(&middle);
         for (j, episodes) in next.episodes.0.as_mut_slice().iter_mut().enumerate() {
             episodes.observe(&Evidence {

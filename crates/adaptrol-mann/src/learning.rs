@@ -1,4 +1,3 @@
-use crate::numeric::cast;
 use adaptrol_core::{Error, Float, Real, check};
 
 /// The gains of a network's and a memory's update laws:
@@ -110,16 +109,16 @@ impl<T: Float> Learning<T> {
 
     pub(crate) fn cast<U: Real>(&self) -> Learning<U> {
         let bounds =
-            |p: Projection<T>| Projection { output: cast(p.output), hidden: cast(p.hidden) };
+            |p: Projection<T>| Projection { output: p.output.cast(), hidden: p.hidden.cast() };
         Learning {
-            output_rate: cast(self.output_rate),
-            bias_rate: cast(self.bias_rate),
-            hidden_rate: cast(self.hidden_rate),
-            memory_rate: cast(self.memory_rate),
-            write_gain: cast(self.write_gain),
-            robust_gain: cast(self.robust_gain),
-            leakage: cast(self.leakage),
-            error_leakage: cast(self.error_leakage),
+            output_rate: self.output_rate.cast(),
+            bias_rate: self.bias_rate.cast(),
+            hidden_rate: self.hidden_rate.cast(),
+            memory_rate: self.memory_rate.cast(),
+            write_gain: self.write_gain.cast(),
+            robust_gain: self.robust_gain.cast(),
+            leakage: self.leakage.cast(),
+            error_leakage: self.error_leakage.cast(),
             projection: self.projection.map(bounds),
             read_in_update: self.read_in_update,
             memory_in_robust_term: self.memory_in_robust_term,

@@ -4,17 +4,18 @@
 
 mod approximator;
 mod backstepping;
+mod baseline;
 mod each;
 mod envelope;
 mod episodic;
 mod learning;
 mod memory;
-mod model;
 mod mrac;
 mod network;
 mod numeric;
 
-pub use adaptrol_core::{Bounds, Motion, Sampled, nalgebra};
+pub use adaptrol_core::{self, Bounds, Motion, Sampled, nalgebra};
+pub use adaptrol_design::{DesignError, ModelBuilder, ReferenceModel};
 pub use approximator::{Approximator, Forward, Layout, Weights};
 pub use backstepping::{Backstepping, BacksteppingState};
 pub use each::Each;
@@ -22,6 +23,5 @@ pub use envelope::Envelope;
 pub use episodic::{Episodes, Episodic, EpisodicState};
 pub use learning::{Learning, Projection};
 pub use memory::Memory;
-pub use model::{DesignError, ModelBuilder, ReferenceModel};
 pub use mrac::{Mrac, MracState};
 pub use network::Network;

@@ -1,4 +1,5 @@
-use crate::numeric::{matrix, sum, times, transpose_times, vector};
+use crate::numeric::sum;
+use adaptrol_core::dense::{matrix, times, transpose_times, vector};
 use adaptrol_core::{Real, Size, With, impl_state};
 #[cfg(feature = "serde")]
 use nalgebra::{DefaultAllocator, allocator::Allocator};

@@ -1,8 +1,9 @@
 //! Model-reference adaptive control with a memory-augmented network.
 
-use crate::model::UNSEEN_INPUT;
-use crate::numeric::{cast, matrix, spectral_radius, times, vector};
+use crate::baseline::{self, UNSEEN_INPUT};
+use crate::numeric::spectral_radius;
 use crate::{Approximator, Envelope, Layout, Learning, ReferenceModel, Weights};
+use adaptrol_core::dense::{matrix, times, vector};
 use adaptrol_core::{
     ContinuousLaw, Error, Float, Law, Real, Sample, Signals, Size, With, check, impl_state,
 };
@@ -22,8 +23,6 @@ use nalgebra::{OMatrix, OVector};
 pub struct Mrac<T: Real, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> {
     model: ReferenceModel<T, N, M>,
     approximator: Approximator<T, N, H, M, S>,
-    /// `BᵀP`.
-    error_weight: OMatrix<T, M, N>,
     error_feedback: OMatrix<T, M, N>,
     /// Multiplies the state on its way into the network.
     input_scale: OVector<T, N>,
@@ -44,10 +43,10 @@ pub struct Mrac<T: Real, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S:
     ))
 )]
 pub struct MracState<T: Real, N: With<H>, M: Size, H: With<M> + With<S>, S: Size> {
-    /// `x_r`.
-    pub model_state: OVector<T, N>,
     /// The network and its memory.
     pub weights: Weights<T, N, H, M, S>,
+    /// `x_r`.
+    pub model_state: OVector<T, N>,
 }
 impl_state!([T: Real, N: With<H>, M: Size, H: With<M> + With<S>, S: Size]
     MracState<T, N, M, H, S>: T { model_state, weights });
@@ -60,9 +59,9 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Mra
         envelope: &Envelope<T, N, M>,
         layout: Layout<H, S>,
     ) -> Result<Self, Error> {
-        let (n, m) = model.b.shape_generic();
+        let (n, m) = model.input_matrix().shape_generic();
         envelope.check(n.value(), m.value())?;
-        model.check_lag(envelope.lag())?;
+        baseline::check(&model, envelope.lag())?;
         let (wanted, tolerated) = integral_gains(&model, envelope.lag())?;
         let sizes = [n.value(), layout.neurons.value(), layout.slots.value()];
         let learning = Learning::bounded(wanted, tolerated, envelope.uncertainty.max(), sizes);
@@ -73,7 +72,7 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Mra
 
     /// The paper's law (10), with [`Learning::published`] and [`Weights::random`].
     pub fn published(model: ReferenceModel<T, N, M>, layout: Layout<H, S>) -> Result<Self, Error> {
-        let (n, m) = model.b.shape_generic();
+        let (n, m) = model.input_matrix().shape_generic();
         let initial = Weights::random(n, m, layout)?;
         Ok(Self::assemble(model, Approximator::new(initial, Learning::published())?))
     }
@@ -91,8 +90,7 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Mra
     /// Sets `K_e`, which damps the adaptation and leaves the reference model as it is. It is zero
     /// by default, because it also passes noise to the command.
     pub fn with_error_feedback(self, gain: OMatrix<T, M, N>) -> Result<Self, Error> {
-        check::shape("error feedback", &gain, self.error_weight.shape())?;
-        check::finite("error feedback", &gain)?;
+        check::matrix("error feedback", &gain, self.error_feedback.shape())?;
         Ok(Self { error_feedback: gain, ..self }.timed())
     }
 
@@ -108,18 +106,16 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Mra
         Mrac {
             model: self.model.cast(),
             approximator: self.approximator.cast(),
-            error_weight: self.error_weight.map(cast),
-            error_feedback: self.error_feedback.map(cast),
-            input_scale: self.input_scale.map(cast),
+            error_feedback: self.error_feedback.map(T::cast),
+            input_scale: self.input_scale.map(T::cast),
             anti_windup: self.anti_windup,
             longest_step: self.longest_step,
         }
     }
 
     fn assemble(model: ReferenceModel<T, N, M>, approximator: Approximator<T, N, H, M, S>) -> Self {
-        let (n, m) = model.b.shape_generic();
+        let (n, m) = model.input_matrix().shape_generic();
         Self {
-            error_weight: model.b.tr_mul(model.lyapunov_matrix()),
             error_feedback: matrix::<T, M, N>(m, n, |_, _| T::zero()),
             input_scale: vector(n, |_| T::one()),
             model,
@@ -133,7 +129,7 @@ impl<T: Float, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Mra
     /// In saturation the reference model also feels the error feedback.
     fn timed(self) -> Self {
         let free = self.model.closed_loop();
-        let saturated = free - &self.model.b * &self.error_feedback;
+        let saturated = free - self.model.input_matrix() * &self.error_feedback;
         let model = spectral_radius::<T, N>(free).max(spectral_radius::<T, N>(&saturated));
         Self { longest_step: model.as_f64().max(self.approximator.fastest_decay()).recip(), ..self }
     }
@@ -147,9 +143,9 @@ fn integral_gains<T: Float, N: With<M>, M: Size>(
     model: &ReferenceModel<T, N, M>,
     lag: T,
 ) -> Result<(T, T), Error> {
-    let weight: OMatrix<T, M, N> = model.b.tr_mul(model.lyapunov_matrix());
-    let p: OMatrix<T, M, M> = &weight * &model.b;
-    let dp: OMatrix<T, M, M> = -(weight * model.closed_loop()) * &model.b;
+    let weight = model.error_weight();
+    let p: OMatrix<T, M, M> = weight * model.input_matrix();
+    let dp: OMatrix<T, M, M> = -(weight * model.closed_loop()) * model.input_matrix();
     let dp = (dp.transpose() + dp) * T::of(0.5);
     let slowness = dp.cholesky().ok_or(UNSEEN_INPUT)?.inverse() * &p; // 1/d
     let wanted = T::of(2.0) / spectral_radius::<T, M>(&(&slowness * &slowness * &p));
@@ -214,7 +210,7 @@ impl<T: Real, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Cont
     fn eval(&self, state: &Self::State, now: Sample<'_, Self>) -> (OVector<T, M>, Self::State) {
         let Sample { measurement: x, reference: r, bounds, .. } = now;
         let e = vector(x.shape_generic().0, |i| x[i] - state.model_state[i]);
-        let q = times::<T, M, N>(&self.error_weight, &e);
+        let q = times::<T, M, N>(self.model.error_weight(), &e);
         let (estimate, weights) = self.approximator.eval(&state.weights, &self.input(x), &q);
         let robust = q * self.approximator.robust_gain(&state.weights);
         let feedback = times::<T, M, N>(&self.error_feedback, &e);
@@ -222,7 +218,8 @@ impl<T: Real, N: With<M> + With<H>, M: Size, H: With<M> + With<S>, S: Size> Cont
 
         let mut model_state = self.model.rate(&state.model_state, r);
         if self.anti_windup {
-            model_state += times::<T, N, M>(&self.model.b, &(bounds.clamp(u.clone()) - &u));
+            model_state +=
+                times::<T, N, M>(self.model.input_matrix(), &(bounds.clamp(u.clone()) - &u));
         }
         (u, MracState { model_state, weights })
     }

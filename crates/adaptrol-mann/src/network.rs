@@ -1,4 +1,4 @@
-use crate::numeric::{transpose_times, vector};
+use adaptrol_core::dense::{times, transpose_times, vector};
 use adaptrol_core::{Real, Size, With, impl_state};
 #[cfg(feature = "serde")]
 use nalgebra::{DefaultAllocator, allocator::Allocator};
@@ -10,17 +10,17 @@ use nalgebra::{OMatrix, OVector};
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
     serde(bound(
-        serialize = "DefaultAllocator: Allocator<D, H> + Allocator<H> + Allocator<H, M> + Allocator<M>,
-            OMatrix<T, D, H>: serde::Serialize, OVector<T, H>: serde::Serialize,
+        serialize = "DefaultAllocator: Allocator<H, D> + Allocator<H> + Allocator<H, M> + Allocator<M>,
+            OMatrix<T, H, D>: serde::Serialize, OVector<T, H>: serde::Serialize,
             OMatrix<T, H, M>: serde::Serialize, OVector<T, M>: serde::Serialize",
-        deserialize = "DefaultAllocator: Allocator<D, H> + Allocator<H> + Allocator<H, M> + Allocator<M>,
-            OMatrix<T, D, H>: serde::Deserialize<'de>, OVector<T, H>: serde::Deserialize<'de>,
+        deserialize = "DefaultAllocator: Allocator<H, D> + Allocator<H> + Allocator<H, M> + Allocator<M>,
+            OMatrix<T, H, D>: serde::Deserialize<'de>, OVector<T, H>: serde::Deserialize<'de>,
             OMatrix<T, H, M>: serde::Deserialize<'de>, OVector<T, M>: serde::Deserialize<'de>"
     ))
 )]
 pub struct Network<T: Real, D: With<H>, H: With<M>, M: Size> {
-    /// `V`.
-    pub hidden_weights: OMatrix<T, D, H>,
+    /// `Vᵀ`. Like `W`, it has one row for each neuron.
+    pub hidden_weights: OMatrix<T, H, D>,
     /// `b_v`.
     pub hidden_bias: OVector<T, H>,
     /// `W`.
@@ -37,11 +37,10 @@ impl<T: Real, D: With<H>, H: With<M>, M: Size> Network<T, D, H, M> {
     #[inline(always)]
     pub fn hidden_layer(&self, x: &OVector<T, D>) -> (OVector<T, H>, OVector<T, H>) {
         let neurons = self.hidden_bias.shape_generic().0;
-        let vx = transpose_times::<T, D, H>(&self.hidden_weights, x);
+        let vx = times::<T, H, D>(&self.hidden_weights, x);
         let a = vector(neurons, |j| vx[j] + self.hidden_bias[j]);
-        let mut decay = vector(neurons, |j| -a[j]);
-        T::exponentials(decay.as_mut_slice());
-        let h = vector(neurons, |j| T::one() / (T::one() + decay[j]));
+        let mut h = a.clone();
+        T::logistics(h.as_mut_slice());
         (a, h)
     }
 

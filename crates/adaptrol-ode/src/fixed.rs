@@ -68,13 +68,20 @@ impl<S: State> Engine<S> for Grid<S> {
             let (name, expected) = ("the step", "longer than the rounding of the time");
             return Err(InputError::OutOfRange { name, value: self.fixed.step, expected }.into());
         }
-        match &mut self.end {
-            Some((_, _, slope)) if self.reusable => core::mem::swap(&mut self.slope, slope),
-            _ => self.slope = rate.at(t, x),
-        }
-        (self.end, self.reusable) = (None, true);
         let end = self.next_time(t, rate.edge);
-        *next = self.fixed.method.step(|t, x| rate.at(t, x), t, x, &self.slope, end - t);
+        let (mut first, mut known) = (true, self.end.take().filter(|_| self.reusable));
+        self.reusable = true;
+        let slope = |t, x: &S| {
+            let slope = match known.take() {
+                Some((_, _, slope)) => slope,
+                None => rate.at(t, x),
+            };
+            if core::mem::take(&mut first) {
+                self.slope.clone_from(&slope);
+            }
+            slope
+        };
+        *next = self.fixed.method.step(slope, t, x, end - t);
         match next.non_finite(STATE) {
             None => Ok(end),
             // Only on the first step is a bad rate surely the model's doing, not the method's.

@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let torque = model.inverse_dynamics(&q, &v, &(400.0 * (goal - q) - 40.0 * v));
         // Passing `t` to every stage keeps the jump on a boundary between steps.
         let rate = |_, x: &_| plant.rate(t, x, &torque);
-        x = FixedStep::Rk4.step(rate, t, &x, &rate(t, &x), h);
+        x = FixedStep::Rk4.step(rate, t, &x, h);
     }
     Ok(())
 }

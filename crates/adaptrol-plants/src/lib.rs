@@ -19,6 +19,7 @@ mod uncertainty;
 mod urdf;
 
 pub use actuator::Lagged;
+pub use adaptrol_core::{self, Plant, nalgebra};
 pub use benchmarks::{CartPole, Pendulum, VanDerPol, WingRock};
 pub use closure::FnPlant;
 pub use linear::Linear;

@@ -152,17 +152,55 @@ impl<T: Float> TwoLinkArm<T> {
         }
     }
 
-    #[inline]
-    fn inverse_mass_matrix(&self, q: &Vector2<T>) -> Matrix2<T> {
-        let m = self.mass_matrix(q);
+    /// `M`.
+    #[inline(always)]
+    fn mass(&self, q: &Angles<T>) -> Matrix2<T> {
+        let (a, coupling, d) = (self.a, self.b * q.cos_elbow, self.d);
+        matrix![a + coupling + coupling, d + coupling; d + coupling, d]
+    }
+
+    /// `C`.
+    #[inline(always)]
+    fn coriolis(&self, q: &Angles<T>, v: &Vector2<T>) -> Matrix2<T> {
+        let h = self.b * q.sin_elbow;
+        matrix![-h * v[1], -h * (v[0] + v[1]); self.coriolis_sign * h * v[0], T::zero()]
+    }
+
+    /// `G`.
+    #[inline(always)]
+    fn weight(&self, q: &Angles<T>) -> Vector2<T> {
+        let fore = self.moments[1] * q.cos_fore;
+        vector![self.moments[0] * q.cos_upper + fore, fore] * self.gravity
+    }
+
+    /// `M⁻¹`.
+    #[inline(always)]
+    fn mobility(&self, q: &Angles<T>) -> Matrix2<T> {
+        let m = self.mass(q);
         let determinant = m[(0, 0)] * m[(1, 1)] - m[(0, 1)] * m[(0, 1)];
         matrix![m[(1, 1)], -m[(0, 1)]; -m[(0, 1)], m[(0, 0)]] * determinant.recip()
     }
 
     /// `C + D`.
-    #[inline]
-    fn drag(&self, q: &Vector2<T>, v: &Vector2<T>) -> Matrix2<T> {
-        self.coriolis_matrix(q, v) + Matrix2::from_diagonal(&self.viscous)
+    #[inline(always)]
+    fn drag(&self, q: &Angles<T>, v: &Vector2<T>) -> Matrix2<T> {
+        self.coriolis(q, v) + Matrix2::from_diagonal(&self.viscous)
+    }
+}
+
+/// All that the dynamics need of `q`.
+struct Angles<T> {
+    cos_upper: T,
+    sin_elbow: T,
+    cos_elbow: T,
+    cos_fore: T,
+}
+
+impl<T: Float> Angles<T> {
+    #[inline(always)]
+    fn new(q: &Vector2<T>) -> Self {
+        let [sin, cos] = T::sines_and_cosines([q[0], q[1], q[0] + q[1]]);
+        Self { cos_upper: cos[0], sin_elbow: sin[1], cos_elbow: cos[1], cos_fore: cos[2] }
     }
 }
 
@@ -174,23 +212,17 @@ impl<T: Float> Manipulator<T, U2> for TwoLinkArm<T> {
 
     #[inline]
     fn mass_matrix(&self, q: &Vector2<T>) -> Matrix2<T> {
-        let (a, coupling, d) = (self.a, self.b * q[1].cos(), self.d);
-        matrix![a + coupling + coupling, d + coupling; d + coupling, d]
+        self.mass(&Angles::new(q))
     }
 
     #[inline]
     fn coriolis_matrix(&self, q: &Vector2<T>, v: &Vector2<T>) -> Matrix2<T> {
-        let h = self.b * q[1].sin();
-        matrix![-h * v[1], -h * (v[0] + v[1]); self.coriolis_sign * h * v[0], T::zero()]
+        self.coriolis(&Angles::new(q), v)
     }
 
     #[inline]
     fn gravity_torque(&self, q: &Vector2<T>) -> Vector2<T> {
-        if self.gravity.is_zero() {
-            return Vector2::zeros();
-        }
-        let fore = self.moments[1] * (q[0] + q[1]).cos();
-        vector![self.moments[0] * q[0].cos() + fore, fore] * self.gravity
+        self.weight(&Angles::new(q))
     }
 
     #[inline]
@@ -200,14 +232,14 @@ impl<T: Float> Manipulator<T, U2> for TwoLinkArm<T> {
 
     #[inline]
     fn forward_dynamics(&self, q: &Vector2<T>, v: &Vector2<T>, torque: &Vector2<T>) -> Vector2<T> {
-        self.inverse_mass_matrix(q) * (torque - self.drag(q, v) * v - self.gravity_torque(q))
+        let q = Angles::new(q);
+        self.mobility(&q) * (torque - self.drag(&q, v) * v - self.weight(&q))
     }
 
     #[inline]
     fn state_coefficients(&self, x: &Vector4<T>) -> Coefficients<T, U4, U2> {
-        let (q, v) = (x.xy(), vector![x[2], x[3]]);
-        let inverse = self.inverse_mass_matrix(&q);
-        manipulator_coefficients::<T, U2>(&inverse, &self.drag(&q, &v), &self.gravity_torque(&q))
+        let (q, v) = (Angles::new(&x.xy()), vector![x[2], x[3]]);
+        manipulator_coefficients::<T, U2>(&self.mobility(&q), &self.drag(&q, &v), &self.weight(&q))
     }
 }
 

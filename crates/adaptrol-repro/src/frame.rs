@@ -11,34 +11,6 @@
 //! - Runs that several items need go through [`Context::shared`], which computes each once. All
 //!   selected items run at the same time, and anything may use rayon.
 //! - Any error converts with `?`. An item that fails or panics does not lose the others.
-//!
-//! ```
-//! use std::sync::Arc;
-//!
-//! use adaptrol_report::{Figure, Panel};
-//! use adaptrol_repro::frame::{Claim, Context, Group, Item, Output, Result, Verdict};
-//!
-//! const PAPER: Group = Group {
-//!     id: "decay",
-//!     title: "On decay",
-//!     about: "A. Author, 2020.",
-//!     items: &[Item { id: "fig2", title: "Fig. 2. Free response", run: fig2 }],
-//! };
-//!
-//! fn free_response(context: &Context) -> Result<Arc<Vec<f64>>> {
-//!     context.shared("free", || Ok((0..=5).map(|t| f64::from(-t).exp()).collect()))
-//! }
-//!
-//! fn fig2(context: &Context) -> Result<Output> {
-//!     let x = free_response(context)?;
-//!     let panel = Panel::new("", "Time (s)", "x (m)").line("", (0..=5).map(f64::from), &*x);
-//!     let verdict = Verdict::within(x[1], 0.37, 0.01, 0.1);
-//!     Ok(Output::new()
-//!         .figure(Figure::new([panel]), "The state decays.")
-//!         .claim(Claim::new("x after 1 s", "0.37 m", format!("{:.3} m", x[1]), verdict))
-//!         .result("free", "x_final", x[5]))
-//! }
-//! ```
 
 mod claim;
 mod context;
@@ -97,13 +69,13 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Suite {
     /// What its numbers are compared with.
-    pub kind: Kind,
+    pub(crate) kind: Kind,
     /// The page's title.
-    pub title: &'static str,
+    pub(crate) title: &'static str,
     /// What a reader must know first.
-    pub notice: &'static str,
+    pub(crate) notice: &'static str,
     /// Its groups, in the report's order.
-    pub groups: &'static [Group],
+    pub(crate) groups: &'static [Group],
 }
 
 impl Suite {

@@ -1,12 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod experience_inference;
-pub mod frame;
+mod frame;
 mod studies;
 mod working_memory;
 
-pub use frame::{Error, Options};
-use frame::{Kind, Suite};
+use frame::Kind;
+pub use frame::{Error, Options, Suite};
 
 /// Every figure and table of both papers.
 pub const REPRODUCTION: Suite = Suite {

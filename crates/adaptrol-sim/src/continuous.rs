@@ -2,7 +2,7 @@
 
 use crate::delay::DelayLine;
 use crate::simulation::STEPS_PER_SAMPLE;
-use crate::{Controller, Error, Instant, Random, Reference, Simulation};
+use crate::{Error, Instant, Random, Reference, Runner, Simulation};
 use adaptrol_core::{Bounds, ContinuousLaw, Law, Plant, Real, Sample, State, check, impl_state};
 use adaptrol_ode::{Method, Problem};
 use std::cell::RefCell;
@@ -54,7 +54,7 @@ impl<L: ContinuousLaw> Continuous<L> {
         check::finite("reference", r)?;
         let fresh = self.law.start(y, r)?;
         let now = Sample { time: 0.0, measurement: y, reference: r, bounds: &Bounds::none() };
-        self.bounds.check(&self.law.eval(&fresh, now).0)?;
+        self.bounds.check(&self.law.output(&fresh, now))?;
         let Some(state) = &self.state else { return Ok(fresh) };
         state.check_shape("law's state", &fresh)?;
         Ok(state.clone())
@@ -84,7 +84,7 @@ impl<U: State> Ramp<U> {
     }
 }
 
-impl<P, R, M, L> Controller<P, R, M> for Continuous<L>
+impl<P, R, M, L> Runner<P, R, M> for Continuous<L>
 where
     L: ContinuousLaw,
     P: Plant<Input = L::Command, Output = L::Measurement, State: State<Scalar = L::Scalar>>,
@@ -161,7 +161,7 @@ where
             }
             let (measurement, reference) = (&measure(state), &setup.reference.at(time));
             let sample = Sample { time, measurement, reference, bounds };
-            let command = bounds.clamp(law.eval(law_state, sample).0);
+            let command = bounds.clamp(law.output(law_state, sample));
             watch(&Instant { time, state, output, sample, command: &command, law, law_state })?;
             Ok::<_, Error>(command)
         };

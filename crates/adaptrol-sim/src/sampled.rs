@@ -2,13 +2,13 @@
 
 use crate::delay::DelayLine;
 use crate::simulation::STEPS_PER_SAMPLE;
-use crate::{Controller, Error, Instant, Random, Reference, Simulation};
+use crate::{Error, Instant, Random, Reference, Runner, Simulation};
 use adaptrol_core::{DiscreteLaw, Float, Plant, Sample, Sampled, State};
 use adaptrol_ode::{Method, Problem};
 use std::cell::RefCell;
 
 /// A controller that is already running goes on, as if one period had passed.
-impl<P, R, M, L> Controller<P, R, M> for Sampled<L>
+impl<P, R, M, L> Runner<P, R, M> for Sampled<L>
 where
     L: DiscreteLaw<Scalar: Float>,
     P: Plant<Input = L::Command, Output = L::Measurement, State: State<Scalar = L::Scalar>>,

@@ -48,7 +48,7 @@ where
 
 /// A law with the way that it is run: [`Continuous`](crate::Continuous) or
 /// [`Sampled`](crate::Sampled).
-pub trait Controller<P: Plant, R, M>: Sized {
+pub trait Runner<P: Plant, R, M>: Sized {
     /// The law.
     type Law: Law;
 
@@ -192,7 +192,7 @@ impl<P: Plant, R: Reference, M> Simulation<P, R, M> {
     /// Closes the loop with `controller`, and records it.
     pub fn run<C>(&self, mut controller: C) -> Result<Run<P::State, C>, Stopped>
     where
-        C: Controller<P, R, M, Law: Law<Scalar: Float, Measurement = P::Output>>,
+        C: Runner<P, R, M, Law: Law<Scalar: Float, Measurement = P::Output>>,
         P::State: State<Scalar = <C::Law as Law>::Scalar>,
     {
         let Setup { duration, law_signals, record_every, ref sensor, .. } = self.setup;
@@ -213,7 +213,7 @@ impl<P: Plant, R: Reference, M> Simulation<P, R, M> {
     /// Closes the loop in constant memory, showing each sample to `watch` instead of recording it.
     /// Returns the plant's last state and the controller.
     #[inline]
-    pub fn watch<C: Controller<P, R, M>>(
+    pub fn watch<C: Runner<P, R, M>>(
         &self,
         mut controller: C,
         mut watch: impl FnMut(&Instant<'_, P, C::Law>),

@@ -4,6 +4,7 @@
 mod baselines;
 mod experience;
 mod memory;
+mod reference;
 
 use adaptrol_core::{Motion, Size};
 use adaptrol_hns::Goal;

@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use adaptrol_core::{Bounds, FixedStep, Sampled};
-use adaptrol_sim::{
-    Adaptive, Continuous, Controller, Fixed, Reference, Simulation, Stopped, Trace,
-};
+use adaptrol_sim::{Adaptive, Continuous, Fixed, Reference, Runner, Simulation, Stopped, Trace};
 use nalgebra::DVector;
 
 use crate::command::Command;
@@ -273,8 +271,8 @@ impl<'a> Experiment<'a> {
     ) -> Run
     where
         L: adaptrol_core::Law<Scalar = f64, Measurement = Values>,
-        C: Controller<AnyPlant, &'c Command, Fixed, Law = L>,
-        C: Controller<AnyPlant, &'c Command, Adaptive<adaptrol_ode::FifthOrder>, Law = L>,
+        C: Runner<AnyPlant, &'c Command, Fixed, Law = L>,
+        C: Runner<AnyPlant, &'c Command, Adaptive<adaptrol_ode::FifthOrder>, Law = L>,
     {
         let run = match self.integrator {
             Integrator::Rk4 { step } => {

@@ -18,10 +18,10 @@ mod scoring;
 mod sweep;
 mod template;
 
-pub use adaptrol_sim::{Estimate, Trace};
+pub use adaptrol_sim::{Statistic, Trace};
 pub use comparison::{Comparison, Outcome};
 pub use error::Error;
 pub use scenario::Scenario;
 pub use scoring::Metric;
-pub use sweep::{Shard, Summary, SweepOptions, merge};
+pub use sweep::{Shard, SweepOptions, SweepSummary, merge};
 pub use template::{TEMPLATES, write_template};

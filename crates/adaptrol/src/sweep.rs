@@ -19,7 +19,7 @@ pub use self::journal::Shard;
 pub(crate) use self::journal::journals;
 use self::journal::{Attempt, Journal, Lines, Record};
 pub(crate) use self::plan::Plan;
-pub use self::summary::Summary;
+pub use self::summary::SweepSummary;
 use crate::comparison::Outcome;
 use crate::controllers::Contender;
 use crate::error::{Error, Result};
@@ -60,7 +60,7 @@ impl Scenario {
         folder: impl AsRef<Path>,
         options: &SweepOptions,
         progress: impl Fn(u64, u64) + Sync,
-    ) -> Result<Option<Summary>> {
+    ) -> Result<Option<SweepSummary>> {
         let (runs, least) = (options.runs.unwrap_or(self.plan.runs), self.plan.points());
         if !(least..=MOST_RUNS).contains(&runs) {
             let why = if least > 1 { ", since the grid has that many points," } else { "" };
@@ -153,7 +153,11 @@ fn curve(outcome: &Outcome, duration: f64) -> Vec<Option<f32>> {
 
 /// Joins the shards in `folders` into the result of one whole sweep, in `out`, which may be one
 /// of them. `force` replaces other results there.
-pub fn merge(folders: &[impl AsRef<Path>], out: impl AsRef<Path>, force: bool) -> Result<Summary> {
+pub fn merge(
+    folders: &[impl AsRef<Path>],
+    out: impl AsRef<Path>,
+    force: bool,
+) -> Result<SweepSummary> {
     let manifest = |folder: &Path| match Manifest::read(folder)? {
         Some(manifest @ Manifest { runs: Some(runs), .. }) => Ok((manifest, runs)),
         _ => Err(Error::results(folder, "it holds no sweep")),

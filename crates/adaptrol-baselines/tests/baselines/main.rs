@@ -19,7 +19,7 @@ fn run<L: DiscreteLaw<Scalar = f64>>(
 ) -> L::Measurement {
     for sample in 0..(seconds / PERIOD).round() as u32 {
         let u = controller.step(&x, &reference(f64::from(sample) * PERIOD)).unwrap();
-        x = FixedStep::Rk4.step(|_, x| rate(x, &u), 0.0, &x, &rate(&x, &u), PERIOD);
+        x = FixedStep::Rk4.step(|_, x| rate(x, &u), 0.0, &x, PERIOD);
         assert_eq!(x.non_finite("x"), None);
     }
     x

@@ -8,7 +8,7 @@ use adaptrol_core::{
     Bounds, DiscreteLaw, FixedStep, Joints, Law, Manipulator, Motion, Phase, Real, Sampled, Sdc,
     Size, State, With,
 };
-use adaptrol_hns::hippocampus::ReferenceModel;
+use adaptrol_hns::hippocampus::NominalModel;
 use adaptrol_hns::{Published, neocortex::DifferentialRiccati, striatum::LyapunovStriatum};
 use adaptrol_ode::{Adaptive, Fixed, Problem};
 use adaptrol_plants::aircraft::{b747, b747_command};
@@ -141,7 +141,7 @@ fn inference<J: Joints, Model: Sdc<f64, Phase<J>, J> + Clone>(
             OMatrix::<f64, J, J>::from_diagonal(&each(10.0)),
         )?;
         let neocortex = DifferentialRiccati::new(arm_cost(joints)?);
-        let law = Published::new(ReferenceModel(model(&instance[0])?), neocortex, striatum);
+        let law = Published::new(NominalModel(model(&instance[0])?), neocortex, striatum);
         Ok(Sampled::new(law, PERIOD)?.with_bounds(Bounds::symmetric(each(100.0))?)?)
     };
     replay(

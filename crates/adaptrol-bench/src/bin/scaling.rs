@@ -106,7 +106,7 @@ fn control_steps<J: Joints>(joints: J, steps: usize) -> Result<Vec<f64>> {
         let torque = controller.step(&x, &target)?;
         times.push(start.elapsed().as_secs_f64());
         let rate = |t, x: &_| real.rate(t, x, &torque);
-        x = FixedStep::Rk4.step(rate, 0.0, &x, &rate(0.0, &x), PERIOD);
+        x = FixedStep::Rk4.step(rate, 0.0, &x, PERIOD);
     }
     ensure!(x.amax() < 1.0, "the arm of {} joints has left its path", joints.value());
     Ok(times)

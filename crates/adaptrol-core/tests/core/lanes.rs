@@ -17,11 +17,32 @@ proptest! {
     }
 
     #[test]
-    fn the_exponentials_of_a_slice_are_those_of_each(x in prop::collection::vec(-700.0..700.0, 0..12)) {
-        let mut together = x.clone();
-        f64::exponentials(&mut together);
-        for (found, x) in together.into_iter().zip(x) {
-            prop_assert!((found / x.exp() - 1.0).abs() <= 4.0 * f64::EPSILON, "{x}: {found}");
+    fn logistics_in_fours_and_in_lanes_are_those_of_each(
+        x in prop::collection::vec(prop_oneof![-3.0..3.0, -800.0..800.0, prop::num::f64::ANY], 0..12),
+    ) {
+        let (mut fours, mut lanes) = (x.clone(), x.iter().map(|&x| Lanes::of(x)).collect::<Vec<_>>());
+        f64::logistics(&mut fours);
+        Lanes::logistics(&mut lanes);
+        for (i, x) in x.into_iter().enumerate() {
+            let exact = 1.0 / (1.0 + (-x).exp());
+            // Far below zero, one rounding of x moves the result by |x| roundings.
+            let slack = (6.0 + (-x).clamp(0.0, 800.0)) * f64::EPSILON * exact + 1e-300;
+            for found in [fours[i], lanes[i].extract(3)] {
+                prop_assert!((found - exact).abs() <= slack || (found.is_nan() && x.is_nan()), "{x}: {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn sines_and_cosines_at_once_are_those_of_each(
+        x in prop::array::uniform3(prop_oneof![4 => -7.0..7.0, 4 => -1e6..1e6, 1 => prop::num::f64::ANY]),
+    ) {
+        let [sin, cos] = f64::sines_and_cosines(x);
+        for (i, x) in x.into_iter().enumerate() {
+            for (found, exact) in [(sin[i], x.sin()), (cos[i], x.cos())] {
+                let close = (found - exact).abs() <= 4.0 * f64::EPSILON * exact.abs();
+                prop_assert!(close || (found.is_nan() && exact.is_nan()), "{x}: {found}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Properties and refusals of the core vocabulary.
 
 mod checks;
+mod dense;
 mod lanes;
 mod pi;
 mod sampled;

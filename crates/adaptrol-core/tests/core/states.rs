@@ -22,7 +22,7 @@ fn flattened(state: &impl State<Scalar = f64>) -> Vec<f64> {
 
 fn step<S: State<Scalar = f64>>(method: FixedStep, x: &S) -> S {
     let f = |t: f64, x: &S| x.clone().combined([], |x, []| (x + t).sin());
-    method.step(f, 0.5, x, &f(0.5, x), 0.1)
+    method.step(f, 0.5, x, 0.1)
 }
 
 fn method() -> impl Strategy<Value = (FixedStep, i32)> {
@@ -40,13 +40,13 @@ proptest! {
     #[test]
     fn a_step_is_the_taylor_series_to_its_order(z in -1.0..1.0_f64, (method, order) in method()) {
         let series = (1..=order).rev().fold(1.0, |rest, k| 1.0 + z * rest / f64::from(k));
-        prop_assert!((method.step(|_, x| z * x, 0.0, &1.0, &z, 1.0) - series).abs() < 1e-14);
+        prop_assert!((method.step(|_, x| z * x, 0.0, &1.0, 1.0) - series).abs() < 1e-14);
     }
 
     #[test]
     fn a_step_integrates_polynomials_below_its_order(t in -2.0..2.0_f64, (method, order) in method()) {
         let f = |t: f64, _: &f64| f64::from(order) * t.powi(order - 1);
-        let end = method.step(f, t, &t.powi(order), &f(t, &0.0), 0.5);
+        let end = method.step(f, t, &t.powi(order), 0.5);
         prop_assert!((end - (t + 0.5).powi(order)).abs() < 1e-13);
     }
 }

@@ -1,4 +1,4 @@
-use super::ReferenceModel;
+use super::NominalModel;
 use adaptrol_core::{Coefficients, Empty, Float, Sdc, Size, State, With};
 use nalgebra::OVector;
 
@@ -49,7 +49,7 @@ pub struct Transition<'a, T: Float, N: Size, M: Size> {
 }
 
 impl<T: Float, N: With<M>, M: Size, Model: Sdc<T, N, M>> Experience<T, N, M>
-    for ReferenceModel<Model>
+    for NominalModel<Model>
 {
     type State = Empty<T>;
 

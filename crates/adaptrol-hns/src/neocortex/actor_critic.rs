@@ -1,5 +1,5 @@
 use super::{Chart, Coordinates, Neocortex};
-use crate::hippocampus::{Hippocampus, Recall, ReferenceModel, first_recall};
+use crate::hippocampus::{Hippocampus, NominalModel, Recall, first_recall};
 use crate::{Cost, Target};
 use adaptrol_core::{
     Coefficients, Empty, Error, FixedStep, Float, Real, Sdc, Size, State, With, check, impl_state,
@@ -227,7 +227,7 @@ impl<T: Float, N: With<M>, M: Size, W: Size, C: Coordinates<T, N>> ActorCritic<T
         from: &OVector<T, N>,
         training: Training<'_>,
     ) -> Result<Actor<T, N, M, W, C>, Error> {
-        let (hippocampus, origin) = (ReferenceModel(model), from.map(|_| T::zero()));
+        let (hippocampus, origin) = (NominalModel(model), from.map(|_| T::zero()));
         let inputs = hippocampus.sizes().1;
         let steps = training.steps(inputs.value())?;
         check::finite("initial state", from)?;
@@ -242,7 +242,7 @@ impl<T: Float, N: With<M>, M: Size, W: Size, C: Coordinates<T, N>> ActorCritic<T
         };
         let h = training.duration / steps as f64;
         for t in (0..steps).map(|step| step as f64 * h) {
-            state = FixedStep::Rk4.step(rate, t, &state, &rate(t, &state), h);
+            state = FixedStep::Rk4.step(rate, t, &state, h);
             if let Some(entry) = state.non_finite("model_state") {
                 return Err(Error::Diverged { entry, time: t + h });
             }

@@ -56,7 +56,7 @@ impl<T: Float, N: With<M>, M: Size> Neocortex<T, N, M> for DifferentialRiccati<T
         Ok(RiccatiState { riccati_kernel: self.initial.clone() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn eval(
         &self,
         state: &Self::State,

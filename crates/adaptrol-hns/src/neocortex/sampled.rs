@@ -2,7 +2,7 @@
 
 use super::unsolved;
 use crate::Cost;
-use adaptrol_core::{Coefficients, Error, Float, Size, With};
+use adaptrol_core::{Coefficients, Error, Float, Size, With, dense};
 use adaptrol_riccati::care;
 use nalgebra::OMatrix;
 
@@ -38,15 +38,14 @@ pub(crate) fn held_step<T: Float, N: With<M>, M: Size>(
 ) -> Result<HeldStep<T, N, M>, Error> {
     let n = a.shape_generic().0;
     let identity = OMatrix::<T, N, N>::identity_generic(n, n);
-    let averaging = (&identity - a * (h * T::of(0.5)))
-        .try_inverse()
+    let averaging = dense::inverse::<T, N>(&identity - a * (h * T::of(0.5)))
         .ok_or(Error::Fault("the model is too unstable for the period"))?;
     let (a, b) = (&averaging * T::of(2.0) - identity, &averaging * b * h);
 
     let bp = (p * &b).transpose();
-    let curvature = (&cost.input_weight * h + &bp * &b).cholesky();
+    let curvature = dense::inverse::<T, M>(&cost.input_weight * h + &bp * &b);
     let curvature = curvature.ok_or(Error::Fault("the model's coefficients are not usable"))?;
-    let direction = curvature.solve(&bp);
+    let direction = curvature * &bp;
     let remaining = p - bp.transpose() * &direction;
     let kernel = (remaining * &a).transpose() * &a + &cost.state_weight * h;
     Ok(HeldStep { averaging, gain: direction * a, kernel: kernel.symmetric_part() })

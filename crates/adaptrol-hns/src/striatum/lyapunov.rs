@@ -96,7 +96,7 @@ impl<T: Float, N: With<M>, M: Size> LyapunovStriatum<T, N, M> {
     ///
     /// The command includes the model's holding input. An input beyond its `bounds` stops adapting
     /// outwards.
-    #[inline]
+    #[inline(always)]
     pub fn eval(
         &self,
         state: &LyapunovStriatumState<T, N, M>,

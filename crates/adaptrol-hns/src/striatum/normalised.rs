@@ -2,7 +2,7 @@ use super::ringing::{Ringing, Swing};
 use super::{finite_limits, limit::nearest, surface::surface};
 use crate::{Cost, Setup};
 use adaptrol_core::{
-    Bounds, Coefficients, Error, Float, Real, Size, State, With, check, impl_state,
+    Bounds, Coefficients, Error, Float, Real, Size, State, With, check, dense, impl_state,
 };
 #[cfg(feature = "serde")]
 use nalgebra::{DefaultAllocator, allocator::Allocator};
@@ -176,7 +176,7 @@ impl<T: Float, N: With<M>, M: Size> NormalisedStriatum<T, N, M> {
     /// `(C B)⁻¹`, which is the mass matrix of an arm.
     #[inline]
     pub(crate) fn inertia(&self, b: &OMatrix<T, N, M>) -> Result<OMatrix<T, M, M>, Error> {
-        let inverse = (&self.surface * b).try_inverse();
+        let inverse = dense::inverse::<T, M>(&self.surface * b);
         inverse.ok_or(Error::Fault("the model's inputs have lost their effect at this state"))
     }
 

@@ -1,5 +1,5 @@
 use adaptrol_core::{Bounds, Motion};
-use adaptrol_hns::{Controller, Cost, Setup, hippocampus::ReferenceModel};
+use adaptrol_hns::{Controller, Cost, Setup, hippocampus::NominalModel};
 use adaptrol_plants::{Linear, Link, TwoLinkArm};
 use adaptrol_sim::Random;
 use nalgebra::{DMatrix, DVector, Dyn, U2, U4, Vector2, Vector4, vector};
@@ -68,7 +68,7 @@ pub fn origin(_: f64) -> Motion<f64, U2> {
     Motion::rest(Vector2::zeros())
 }
 
-pub type ArmController = Controller<f64, U4, U2, ReferenceModel<TwoLinkArm>, Motion<f64, U2>>;
+pub type ArmController = Controller<f64, U4, U2, NominalModel<TwoLinkArm>, Motion<f64, U2>>;
 
 pub fn arm_controller(model: TwoLinkArm, setup: Setup) -> ArmController {
     Controller::new(model, arm_cost(), &Bounds::symmetric(LIMIT).unwrap(), setup).unwrap()

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use adaptrol_core::{Bounds, Error, Motion, Plant, Sampled};
-use adaptrol_hns::hippocampus::ReferenceModel;
+use adaptrol_hns::hippocampus::NominalModel;
 use adaptrol_hns::{Controller, Cost, Migrated, Setup, neocortex::DifferentialRiccati};
 use adaptrol_plants::{FnPlant, Linear, Link, Matched, TwoLinkArm};
 use adaptrol_sim::{Continuous, Fixed, FixedStep, Random, Simulation, Steps};
@@ -210,7 +210,7 @@ fn an_elastic_joint_needs_a_lower_bandwidth_and_otherwise_finds_one() {
                 let spring = stiffness * (x[2] - x[0]) + damping * (x[3] - x[1]);
                 vector![x[1], spring / 0.8, x[3], (u.x - spring) / 0.2]
             };
-            x = FixedStep::Rk4.step(rate, 0.0, &x, &rate(0.0, &x), PERIOD);
+            x = FixedStep::Rk4.step(rate, 0.0, &x, PERIOD);
         }
         assert!(x.norm() < 1e-3, "{x}");
         controller.state().unwrap().striatum.bandwidth_share.x
@@ -223,7 +223,7 @@ fn an_elastic_joint_needs_a_lower_bandwidth_and_otherwise_finds_one() {
 fn its_model_converges_to_the_continuous_one() {
     let arm = upright(Link::REFERENCE_ARM);
     let simulation = Simulation::new(arm, START, origin, 1.0);
-    let ideal = Migrated::new(ReferenceModel(arm), DifferentialRiccati::new(arm_cost()));
+    let ideal = Migrated::new(NominalModel(arm), DifferentialRiccati::new(arm_cost()));
     let (ideal, _) = simulation.watch(Continuous::new(ideal, 0.1).unwrap(), |_| ()).unwrap();
     let gap = |period| {
         let controller = sampled(arm, Setup { delay: 0.0, ..Setup::new(period) });

@@ -1,6 +1,6 @@
 use crate::common::*;
 use adaptrol_core::{Error, FixedStep, State};
-use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, Recall, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, NominalModel, Recall};
 use adaptrol_hns::neocortex::*;
 use adaptrol_hns::{Goal, Target};
 use adaptrol_plants::Link;
@@ -10,7 +10,7 @@ use proptest::prelude::*;
 
 fn somewhere(problem: &mut Problem) -> Recall<f64, Dyn, Dyn> {
     let x = column(&mut problem.random, problem.states);
-    ReferenceModel(problem.model.clone()).recall(20.0, &x, &(&x * 0.0).goal())
+    NominalModel(problem.model.clone()).recall(20.0, &x, &(&x * 0.0).goal())
 }
 
 fn optimal_actor(problem: &Problem) -> Actor<f64, Dyn, Dyn, Dyn, Identity> {
@@ -83,7 +83,7 @@ proptest! {
         let arm = upright(Link::REAL_ARM);
         let wanted = arm.rate(0.0, &x, &u) - goal.rate;
 
-        let plain = ReferenceModel(arm).recall(time, &x, &goal);
+        let plain = NominalModel(arm).recall(time, &x, &goal);
         prop_assert!((plain.model.rate(&plain.coordinates, &u) - wanted).norm() < 1e-10);
         let augmented = AugmentedModel::new(arm).recall(time, &x, &goal);
         let rate = augmented.model.rate(&augmented.coordinates, &u);
@@ -91,7 +91,7 @@ proptest! {
         prop_assert!((augmented.coordinates[4] - (0.1 * (-1e-4 * time).exp()).max(0.05)).abs() < 1e-15);
         prop_assert_eq!(augmented.holding_input(), Vector2::zeros());
 
-        let holding = ReferenceModel(arm).recall(time, &x, &Vector4::zeros().goal()).holding_input();
+        let holding = NominalModel(arm).recall(time, &x, &Vector4::zeros().goal()).holding_input();
         prop_assert!((holding - arm.gravity_torque(&x.xy())).norm() < 1e-8);
     }
 }
@@ -106,7 +106,7 @@ proptest! {
         let rate = |_, state: &RiccatiState<f64, Dyn>| policy.eval(state, &at).1;
         let mut state = policy.start(&at).unwrap();
         for _ in 0..5000 {
-            state = FixedStep::Rk4.step(rate, 0.0, &state, &rate(0.0, &state), 0.01);
+            state = FixedStep::Rk4.step(rate, 0.0, &state, 0.01);
         }
         let optimum = &problem.optimum.solution;
         prop_assert!((state.riccati_kernel - optimum).norm() < 1e-6 * optimum.norm());

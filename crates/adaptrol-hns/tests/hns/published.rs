@@ -1,6 +1,6 @@
 use crate::common::*;
 use adaptrol_core::{Bounds, ContinuousLaw, Law, Motion, Sample, Sampled};
-use adaptrol_hns::hippocampus::{AugmentedModel, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, NominalModel};
 use adaptrol_hns::neocortex::{AlgebraicRiccati, DifferentialRiccati, FixedGain};
 use adaptrol_hns::{Cost, Migrated, Published, striatum::LyapunovStriatum};
 use adaptrol_plants::{Linear, Link, TwoLinkArm};
@@ -9,12 +9,12 @@ use nalgebra::{DMatrix, DVector, Dyn, Matrix2, Matrix5, U2, U4, U5, Vector2, vec
 use proptest::prelude::*;
 
 type Vector = DVector<f64>;
-type Model = ReferenceModel<Linear<f64, Dyn, Dyn>>;
+type Model = NominalModel<Linear<f64, Dyn, Dyn>>;
 type LinearLaw = Published<f64, Dyn, Dyn, Dyn, Model, AlgebraicRiccati<f64, Dyn, Dyn>, Vector>;
 
 fn linear_law(problem: &Problem, striatum: LyapunovStriatum<f64, Dyn, Dyn>) -> LinearLaw {
     let neocortex = AlgebraicRiccati::new(problem.cost.clone());
-    Published::new(ReferenceModel(problem.model.clone()), neocortex, striatum)
+    Published::new(NominalModel(problem.model.clone()), neocortex, striatum)
 }
 
 proptest! {
@@ -71,7 +71,7 @@ proptest! {
         let (gain, reference) = (&problem.optimum.gain, &(&x * 0.0));
         let v = -(gain * &x);
         let policy = FixedGain::new(gain.clone()).unwrap();
-        let law = Migrated::new(ReferenceModel(problem.model), policy);
+        let law = Migrated::new(NominalModel(problem.model), policy);
         let law = law.with_worst_case(bound, 1e-12).unwrap();
         let now = Sample { time: 0.0, measurement: &x, reference, bounds: &Bounds::none() };
         let u = law.eval(&law.start(&x, reference).unwrap(), now).0;

@@ -35,7 +35,7 @@ fn arrives(mut step: impl FnMut(&SVector<f32, 12>, &Motion<f32, U6>) -> Vector6<
                     x.map_with_location(|i, _, x: f64| x + random.normal() * [1e-5, 1e-3][i / 6]);
                 let u = step(&y.cast(), &Motion::rest(pose));
                 let rate = |t, x: &SVector<f64, 12>| real.rate(t, x, &delayed);
-                x = FixedStep::Heun.step(rate, 0.0, &x, &rate(0.0, &x), 1e-3);
+                x = FixedStep::Heun.step(rate, 0.0, &x, 1e-3);
                 delayed = u.cast();
             }
         });

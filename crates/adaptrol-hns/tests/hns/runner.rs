@@ -136,7 +136,7 @@ fn an_hour_in_single_precision_with_noise_shows_no_drift() {
             let y = x + NOISE.map(|deviation| deviation * random.uniform(-1.732, 1.732));
             let u = runner.step(&y.cast(), &Motion::rest(goal.cast::<f32>())).unwrap();
             let rate = |t, x: &Vector4<f64>| real.rate(t, x, &delayed);
-            x = FixedStep::Heun.step(rate, 0.0, &x, &rate(0.0, &x), 1e-3);
+            x = FixedStep::Heun.step(rate, 0.0, &x, 1e-3);
             delayed = u.cast();
         }
         assert!((x.xy() - goal).norm() < 3e-4, "minute {minute}: {x}");

@@ -3,7 +3,8 @@
 //! `f` is in units of its stated size and time in units of the model's time constant, so the
 //! constants here serve every plant. Each hypothesis `θ` predicts `z = ∫f dt`, which is measured.
 
-use crate::numeric::{confine, matrix, sum, times, transpose_times, vector};
+use crate::numeric::{confine, sum};
+use adaptrol_core::dense::{matrix, times, transpose_times, vector};
 use adaptrol_core::{Float, Size, State, With, impl_state};
 #[cfg(feature = "serde")]
 use nalgebra::{DefaultAllocator, allocator::Allocator};

@@ -40,7 +40,7 @@ proptest! {
         let [inputs, neurons, outputs, slots] = sizes;
         let swapped = |weights: &AnyWeights| {
             let Weights { mut network, mut memory } = weights.clone();
-            network.hidden_weights.swap_columns(0, neurons - 1);
+            network.hidden_weights.swap_rows(0, neurons - 1);
             network.hidden_bias.swap_rows(0, neurons - 1);
             network.output_weights.swap_rows(0, neurons - 1);
             memory.slots.swap_rows(0, neurons - 1);
@@ -60,7 +60,7 @@ proptest! {
         let mut draw = Draw::new(seed);
         let (weights, x) = (draw.weights(sizes), draw.vector(sizes[0]));
         let network = &weights.network;
-        let drive = network.hidden_weights.tr_mul(&x) + &network.hidden_bias;
+        let drive = &network.hidden_weights * &x + &network.hidden_bias;
         let hidden = drive.map(|a| 0.5 + 0.5 * (a / 2.0).tanh());
         let plain = network.output_weights.tr_mul(&hidden) + &network.output_bias;
         prop_assert!((weights.forward(&x).estimate - plain).norm() < 1e-13);

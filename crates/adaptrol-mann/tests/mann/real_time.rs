@@ -69,7 +69,7 @@ impl<L: Embedded> Machine<L> {
             let command = self.controller.step(&y, &(self.reference)(goal)).unwrap();
             let u = std::mem::replace(&mut self.pending, command[0].into());
             let rate = |_, x: &Vector2<f64>| vector![x[1], u + 0.4 - 0.4 * x[0].sin()];
-            self.x = FixedStep::Rk4.step(rate, 0.0, &self.x, &rate(0.0, &self.x), PERIOD);
+            self.x = FixedStep::Rk4.step(rate, 0.0, &self.x, PERIOD);
             if sample >= 2500 {
                 error += (self.x[0] - f64::from(goal)).abs() / 500.0;
             }

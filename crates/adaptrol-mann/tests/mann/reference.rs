@@ -20,7 +20,7 @@ fn matrix(rows: &Value) -> DMatrix<f64> {
 
 fn weights(value: &Value) -> AnyWeights {
     let network = Network {
-        hidden_weights: matrix(&value["V"]),
+        hidden_weights: matrix(&value["V"]).transpose(),
         hidden_bias: vector(&value["b_v"]),
         output_weights: matrix(&value["W"]),
         output_bias: vector(&value["b_w"]),

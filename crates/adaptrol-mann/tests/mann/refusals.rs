@@ -11,27 +11,9 @@ pub fn refused<T>(result: Result<T, impl ToString>, cause: &str) {
 }
 
 #[test]
-fn a_bad_model_is_named() {
-    let (a, b) = (dmatrix![0.0, 1.0; 0.0, 0.0], dmatrix![0.0; 1.0]);
-    let with = |b: DMatrix<f64>| ReferenceModel::builder(a.clone(), b);
-    let good = || with(b.clone());
-    refused(with(dmatrix![0.0; 1.0; 2.0]).build(), "B is 3×1, but must be 2×1");
-    refused(with(dmatrix![0.0; f64::NAN]).build(), "B[1] is not finite");
-    refused(with(dmatrix![0.1, 0.3; 0.2, 0.6]).build(), "not independent");
-    refused(with(DMatrix::zeros(2, 0)).build(), "number of inputs is 0");
-    refused(with(dmatrix![1.0; 0.0]).build(), "cannot be designed");
-    refused(
-        good().cost(DMatrix::identity(2, 2), dmatrix![0.0]).build(),
-        "input cost is not positive",
-    );
-    refused(
-        good().lyapunov_weight(dmatrix![1.0, 2.0; 2.0, 1.0]).build(),
-        "lyapunov_weight is not positive",
-    );
-    refused(good().baseline_gain(dmatrix![-1.0, 1.0]).build(), "does not stabilise");
-    refused(good().baseline_gain(dmatrix![1.0, 0.0]).build(), "does not stabilise");
-    refused(good().command_input(dmatrix![1.0]).build(), "command_input is 1×1");
-    refused(good().tracking(dmatrix![0.0, 1.0]).build(), "static gain is singular");
+fn inputs_that_cannot_be_told_apart_are_refused() {
+    let model = ReferenceModel::builder(dmatrix![0.0, 1.0; 0.0, 0.0], dmatrix![0.1, 0.3; 0.2, 0.6]);
+    refused(Mrac::new(model.build().unwrap(), &envelope(2, 2, 0), layout(3, 1)), "not independent");
 }
 
 #[test]
@@ -45,7 +27,7 @@ fn a_bad_mrac_setting_is_named() {
     refused(new(envelope(2, 1, 0), layout(3, usize::MAX)), "slots is");
     refused(law().with_learning(|gains| gains.leakage = -1.0), "leakage is -1");
     refused(law().with_error_feedback(dmatrix![1.0]), "error feedback is 1×1");
-    refused(law().with_initial(Draw::new(0).weights([2, 4, 1, 1])), "hidden_weights is 2×4");
+    refused(law().with_initial(Draw::new(0).weights([2, 4, 1, 1])), "hidden_weights is 4×2");
     refused(law().start(&dvector![0.0], &dvector![0.0]), "measurement is 1×1");
 
     let mut ragged = Draw::new(0).weights([2, 4, 1, 1]);

@@ -144,7 +144,7 @@ impl<L: DiscreteLaw<Scalar = f64, Measurement = DVector<f64>>> Rig<L> {
                 self.sent.pop_front();
             }
             let rate = |_, x: &DVector<f64>| plant(x, &self.sent[0]);
-            self.x = FixedStep::Rk4.step(rate, 0.0, &self.x, &rate(0.0, &self.x), period);
+            self.x = FixedStep::Rk4.step(rate, 0.0, &self.x, period);
             self.time += period;
             self.x.clone()
         };

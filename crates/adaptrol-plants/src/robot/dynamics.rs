@@ -22,7 +22,8 @@ impl<T: Float, J: Joints> Manipulator<T, J> for Robot<T, J> {
     }
 
     fn gravity_torque(&self, q: &OVector<T, J>) -> OVector<T, J> {
-        self.pose(q).gravity_torque()
+        let pose = self.pose(q);
+        pose.gravity_torque(&pose.composites())
     }
 
     #[inline]
@@ -57,7 +58,7 @@ impl<T: Float, J: Joints> Manipulator<T, J> for Robot<T, J> {
         let inverse = Factors::new(pose.mass_matrix(&composites)).inverse();
         let mut drag = pose.coriolis_matrix(&composites, &v);
         self.damping(&v).iter().enumerate().for_each(|(i, &damping)| drag[(i, i)] += damping);
-        manipulator_coefficients::<T, J>(&inverse, &drag, &pose.gravity_torque())
+        manipulator_coefficients::<T, J>(&inverse, &drag, &pose.gravity_torque(&composites))
     }
 }
 

@@ -165,8 +165,8 @@ impl<T: Float, J: Size> Pose<T, J> {
 
     /// `G`.
     #[inline]
-    pub fn gravity_torque(&self) -> OVector<T, J> {
-        self.efforts(|i| self.bodies[i].inertia.times(&self.lift))
+    pub fn gravity_torque(&self, composites: &OVector<SpatialInertia<T>, J>) -> OVector<T, J> {
+        self.each(|i| self.bodies[i].effort(&composites[i].times(&self.lift)))
     }
 
     /// The inertia of each body together with all that it carries.

@@ -18,7 +18,7 @@ pub fn close<R: Dim, C: Dim, S: Storage<f64, R, C>>(
 
 /// One RK4 step under a constant input.
 pub fn step<P: Plant>(plant: &P, x: &P::State, u: &P::Input, h: f64) -> P::State {
-    FixedStep::Rk4.step(|t, x| plant.rate(t, x, u), 0.0, x, &plant.rate(0.0, x, u), h)
+    FixedStep::Rk4.step(|t, x| plant.rate(t, x, u), 0.0, x, h)
 }
 
 /// Body `i` of a chain with skew axes and friction.

@@ -131,9 +131,9 @@ proptest! {
     }
 
     #[test]
-    fn coefficients_about_a_set_point_reproduce_the_rate(case in case()) {
-        let (robot, x, goal) = (case.robot(), case.x(), join_state(&case.w, &(&case.w * 0.0)));
-        let rate = robot.coefficients(&x).about(&goal).rate(&(&x - &goal), &case.w);
+    fn the_coefficients_reproduce_the_rate(case in case()) {
+        let (robot, x) = (case.robot(), case.x());
+        let rate = robot.coefficients(&x).rate(&x, &case.w);
         close(&rate, &robot.rate(0.0, &x, &case.w), 1e-9);
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adaptrol_hns::hippocampus::{AugmentedModel, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, NominalModel};
 use adaptrol_hns::neocortex::DifferentialRiccati;
 use adaptrol_hns::{Cost, Published, striatum::LyapunovStriatum};
 use adaptrol_plants::{Schedule, TwoLinkArm};
@@ -25,7 +25,7 @@ type FlatLaw = Published<
     U4,
     U4,
     U2,
-    ReferenceModel<TwoLinkArm>,
+    NominalModel<TwoLinkArm>,
     DifferentialRiccati<f64, U4, U2>,
     Vector4<f64>,
 >;
@@ -34,7 +34,7 @@ type FlatLaw = Published<
 pub fn flat_law(case: Case, gain: Matrix2x4<f64>) -> Result<FlatLaw> {
     let q = Matrix4::from_diagonal(&case.state_weights());
     Ok(Published::new(
-        ReferenceModel(case.model()?),
+        NominalModel(case.model()?),
         DifferentialRiccati::new(case.cost()?),
         LyapunovStriatum::new(q, Matrix2::identity() * 4000.0)?.with_initial_gain(gain)?,
     ))

@@ -1,6 +1,6 @@
 //! Figs. 8 and 9: a policy that was learnt on the model is applied to the real arm.
 
-use adaptrol_hns::{Migrated, hippocampus::ReferenceModel};
+use adaptrol_hns::{Migrated, hippocampus::NominalModel};
 use adaptrol_plants::TwoLinkArm;
 use adaptrol_report::{Figure, Panel, significant};
 use adaptrol_sim::ndarray::s;
@@ -16,12 +16,12 @@ use crate::frame::{Claim, Context, Output, Result, Verdict};
 /// A final angle beyond this, in radians, is a steady error. It is 1 % of the move.
 const OFFSET: f64 = 0.0189;
 
-type Law = Migrated<f64, U4, U4, U2, ReferenceModel<TwoLinkArm>, ArmPolicy, Vector4<f64>>;
+type Law = Migrated<f64, U4, U4, U2, NominalModel<TwoLinkArm>, ArmPolicy, Vector4<f64>>;
 
 /// The learnt policy, guarding against input disturbances of up to `bound` (`ω̄`).
 fn law(context: &Context, case: Case, bound: f64) -> Result<Law> {
     let policy = ArmPolicy::clone(&*policy(context, case)?);
-    Ok(Migrated::new(ReferenceModel(case.model()?), policy).with_worst_case(bound, 1.0)?)
+    Ok(Migrated::new(NominalModel(case.model()?), policy).with_worst_case(bound, 1.0)?)
 }
 
 /// Adds the numbers of a run without a reference model under `name`.

@@ -2,7 +2,7 @@
 
 use adaptrol_core::{Error, Manipulator, State};
 use adaptrol_hns::Migrated;
-use adaptrol_hns::hippocampus::{Recall, ReferenceModel};
+use adaptrol_hns::hippocampus::{NominalModel, Recall};
 use adaptrol_hns::neocortex::{DifferentialRiccati, Neocortex, RiccatiState};
 use adaptrol_report::{Figure, Panel, significant};
 use adaptrol_sim::{Continuous, Simulation, Trace};
@@ -132,7 +132,7 @@ impl Neocortex<f64, U4, U2> for AsPrinted {
 fn printed_sign() -> Result<Claim> {
     let model = Case::FLAT.model()?;
     let policy = AsPrinted(DifferentialRiccati::new(Case::FLAT.cost()?));
-    let law = Continuous::new(Migrated::new(ReferenceModel(model), policy), INTERVAL)?;
+    let law = Continuous::new(Migrated::new(NominalModel(model), policy), INTERVAL)?;
     let simulation = Simulation::new(model, START, |_| Vector4::zeros(), 10.0);
     let mut reached = 0.0;
     let end = simulation.with_divergence_limit(1e3).watch(law, |now| reached = now.time);

@@ -1,7 +1,7 @@
 //! Figs. 3, 4, 6 and 7: the real arm follows the model.
 
 use adaptrol_core::Manipulator;
-use adaptrol_hns::hippocampus::{AugmentedModel, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, NominalModel};
 use adaptrol_hns::{Cost, Migrated, neocortex::AlgebraicRiccati};
 use adaptrol_report::{Figure, significant};
 use adaptrol_sim::{Trace, metrics, ndarray::s};
@@ -84,10 +84,7 @@ fn pointwise_policy(case: Case) -> Result<Trace> {
         let cost = Cost::diagonal(case.state_weights().push(1.0), vector![1.0, 1.0])?;
         case.regulate(real, Migrated::new(AugmentedModel::new(real), AlgebraicRiccati::new(cost)))
     } else {
-        case.regulate(
-            real,
-            Migrated::new(ReferenceModel(real), AlgebraicRiccati::new(case.cost()?)),
-        )
+        case.regulate(real, Migrated::new(NominalModel(real), AlgebraicRiccati::new(case.cost()?)))
     }
 }
 

@@ -2,12 +2,13 @@
 
 use adaptrol_baselines::{
     Combined, CombinedGains, ComputedTorque, Estimator, Features, IntegralLqr, JointPid, L1,
-    LinearFeatures, Lqr, Mrac, Pid, PidGains, RadialBasis, ReferenceModel, Tracking,
+    LinearFeatures, Lqr, Mrac, Pid, PidGains, RadialBasis,
 };
 use adaptrol_core::{Joints, Manipulator, Phase, Size, With};
 use adaptrol_sim::Reference;
 use nalgebra::{DMatrix, DVector, DimAdd, Dyn, U2};
 
+use super::reference::Baseline;
 use super::{Design, Designed, motion};
 use crate::erased::{AnyLaw, Wiring, matrix, sized, vector};
 use crate::error::Result;
@@ -79,7 +80,7 @@ impl Gains {
         }
     }
 
-    fn sized<M: Size>(&self) -> Result<PidGains<f64, M>, adaptrol_baselines::Error> {
+    fn sized<M: Size>(&self) -> Result<PidGains<f64, M>, adaptrol_core::Error> {
         match self {
             Self::Given([p, i, d]) => {
                 PidGains::new(matrix::<M, M>(p), matrix::<M, M>(i), matrix::<M, M>(d))
@@ -168,8 +169,7 @@ pub(super) fn computed_torque(design: &Design<'_>) -> Result<Designed> {
 
 /// The settings of a law that restores a reference model.
 struct Adaptive {
-    weights: Weights,
-    gain: Option<DMatrix<f64>>,
+    baseline: Baseline,
     /// The centres and widths of radial-basis features.
     basis: Option<(DMatrix<f64>, DVector<f64>)>,
     rule: Rule,
@@ -179,7 +179,6 @@ enum Rule {
     /// Classical MRAC or, with a filter, L1.
     Gradient {
         estimator: Estimator<f64>,
-        lyapunov_weight: DMatrix<f64>,
         filter: Option<f64>,
     },
     Combined(CombinedGains<f64, Dyn, Dyn>),
@@ -195,7 +194,7 @@ pub(super) fn l1(design: &Design<'_>) -> Result<Designed> {
 }
 
 fn gradient(design: &Design<'_>, usual_gain: f64, filter: Option<f64>) -> Result<Rule> {
-    let (section, states) = (design.section, &design.nominal.model.states);
+    let section = design.section;
     let rate = section.number("adaptation_gain", NonNegative, usual_gain)?;
     let leakage = section.number("leakage", NonNegative, 0.0)?;
     let mut estimator =
@@ -203,9 +202,7 @@ fn gradient(design: &Design<'_>, usual_gain: f64, filter: Option<f64>) -> Result
     if let Some(bound) = section.optional("weight_limit", Positive)? {
         estimator = section.accept(estimator.with_bound(bound))?;
     }
-    let identity = DMatrix::identity(states.len(), states.len());
-    let lyapunov_weight = section.square("lyapunov_weight", states, Positive, &identity)?;
-    Ok(Rule::Gradient { estimator, lyapunov_weight, filter })
+    Ok(Rule::Gradient { estimator, filter })
 }
 
 pub(super) fn combined(design: &Design<'_>) -> Result<Designed> {
@@ -242,11 +239,15 @@ fn grid(design: &Design<'_>) -> Result<(DMatrix<f64>, DVector<f64>)> {
 
 impl Adaptive {
     fn read(design: &Design<'_>, rule: Rule) -> Result<Self> {
-        design.check_square()?;
+        let weighted = matches!(rule, Rule::Gradient { .. });
+        let baseline = Baseline::read(
+            design,
+            weighted.then(|| Baseline::lyapunov_weight(design)).transpose()?,
+        )?;
         let kinds = [("linear", false), ("radial-basis", true)];
         let radial = design.section.or("features", "linear").choice("kind of features", &kinds)?;
         let basis = radial.then(|| grid(design)).transpose()?;
-        Ok(Self { weights: design.weights()?, gain: design.feedback("gain")?, basis, rule })
+        Ok(Self { baseline, basis, rule })
     }
 
     fn design(&self, design: &Design<'_>) -> Designed {
@@ -266,28 +267,15 @@ impl Adaptive {
         design: &Design<'_>,
         features: impl Features<f64, N, F> + 'static,
     ) -> Designed {
-        let (nominal, (q, r)) = (design.nominal, &self.weights);
-        let gain = match &self.gain {
-            Some(gain) => gain.clone(),
-            None => adaptrol_riccati::lqr::<f64, Dyn, Dyn>(&nominal.a, &nominal.b, q, r)?.gain,
-        };
-        let tracking = match &nominal.model.command_input {
-            Some(b_r) => Tracking::Input(matrix::<N, M>(b_r)),
-            None => Tracking::Output(matrix::<M, N>(&nominal.c)),
-        };
-        let (a, b) = (matrix::<N, N>(&nominal.a), matrix::<N, M>(&nominal.b));
-        let model = ReferenceModel::<f64, N, M>::new(&a, &b, &matrix::<M, N>(&gain), tracking)?;
+        let model = self.baseline.model::<N, M>(design)?;
         let wiring = design.relative::<N, _>(design.set_point::<M>());
         Ok(match &self.rule {
-            Rule::Gradient { estimator, lyapunov_weight, filter } => {
-                let model = model.with_lyapunov_weight(&matrix::<N, N>(lyapunov_weight))?;
-                match *filter {
-                    Some(filter) => {
-                        AnyLaw::continuous(L1::new(model, features, *estimator, filter)?, wiring)?
-                    }
-                    None => AnyLaw::continuous(Mrac::new(model, features, *estimator)?, wiring)?,
+            Rule::Gradient { estimator, filter } => match *filter {
+                Some(filter) => {
+                    AnyLaw::continuous(L1::new(model, features, *estimator, filter)?, wiring)?
                 }
-            }
+                None => AnyLaw::continuous(Mrac::new(model, features, *estimator)?, wiring)?,
+            },
             Rule::Combined(gains) => {
                 let gains = CombinedGains::<f64, N, M> {
                     proportional: matrix::<M, N>(&gains.proportional),

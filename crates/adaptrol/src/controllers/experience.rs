@@ -3,7 +3,7 @@
 mod policy;
 
 use adaptrol_core::{Bounds, Regressor, Sdc, Size, With};
-use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, LearningModel, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, LearningModel, NominalModel};
 use adaptrol_hns::striatum::LyapunovStriatum;
 use adaptrol_hns::{Controller, Cost, Goal, Migrated, Published, Setup};
 use nalgebra::{DMatrix, DVector, DimAdd, DimSum, Dyn, OVector, U1, U2, U4, U7};
@@ -140,7 +140,7 @@ impl Paper {
 
 pub(super) fn published(design: &Design<'_>) -> Result<Designed> {
     fn plain<N: With<M>, M: Size>(design: &Design<'_>, form: AnyForm, paper: &Paper) -> Designed {
-        paper.wire::<N, N, M>(design, ReferenceModel(form.sized::<N, M>(design.sizes())))
+        paper.wire::<N, N, M>(design, NominalModel(form.sized::<N, M>(design.sizes())))
     }
 
     fn augmented<N, M: Size>(design: &Design<'_>, form: AnyForm, paper: &Paper) -> Designed
@@ -190,7 +190,7 @@ pub(super) fn migrated(design: &Design<'_>) -> Result<Designed> {
         (form, policy, weights): (AnyForm, &Policy, &Weights),
         [disturbance, layer]: [f64; 2],
     ) -> Designed {
-        let hippocampus = ReferenceModel(form.sized::<N, M>(design.sizes()));
+        let hippocampus = NominalModel(form.sized::<N, M>(design.sizes()));
         let law = Migrated::<f64, N, N, M, _, _, Goal<f64, N>>::new(
             hippocampus,
             policy.sized::<N, M>(design, weights)?,

@@ -1,11 +1,10 @@
 //! The controllers of `adaptrol-mann`.
 
 use adaptrol_core::{Size, With};
-use adaptrol_mann::{
-    Backstepping, DesignError, Envelope, Episodic, Layout, Learning, Mrac, ReferenceModel,
-};
+use adaptrol_mann::{Backstepping, Envelope, Episodic, Layout, Learning, Mrac};
 use nalgebra::{DMatrix, DVector, Dyn, U1};
 
+use super::reference::Baseline;
 use super::{Design, Designed, motion};
 use crate::erased::{AnyLaw, matrix, sized, vector};
 use crate::error::Result;
@@ -103,47 +102,10 @@ fn sized_envelope<N: Size, M: Size>(envelope: &Envelope<f64, Dyn, Dyn>) -> Envel
     }
 }
 
-/// The settings of a [`ReferenceModel`].
-struct Baseline {
-    weights: (DMatrix<f64>, DMatrix<f64>),
-    gain: Option<DMatrix<f64>>,
-    lyapunov_weight: Option<DMatrix<f64>>,
-}
-
-impl Baseline {
-    fn read(design: &Design<'_>) -> Result<Self> {
-        design.check_square()?;
-        let (section, states, n) = (design.section, &design.nominal.model.states, design.sizes().0);
-        let weight =
-            |_| section.square("lyapunov_weight", states, Positive, &DMatrix::identity(n, n));
-        Ok(Self {
-            weights: design.weights()?,
-            gain: design.feedback("gain")?,
-            lyapunov_weight: section.get("lyapunov_weight").map(weight).transpose()?,
-        })
-    }
-
-    fn model<N: With<M>, M: Size>(
-        &self,
-        design: &Design<'_>,
-    ) -> Result<ReferenceModel<f64, N, M>, DesignError> {
-        let (nominal, (q, r)) = (design.nominal, &self.weights);
-        let mut builder = ReferenceModel::<f64, N, M>::builder(
-            matrix::<N, N>(&nominal.a),
-            matrix::<N, M>(&nominal.b),
-        )
-        .cost(matrix::<N, N>(q), matrix::<M, M>(r));
-        if let Some(gain) = &self.gain {
-            builder = builder.baseline_gain(matrix::<M, N>(gain));
-        }
-        if let Some(weight) = &self.lyapunov_weight {
-            builder = builder.lyapunov_weight(matrix::<N, N>(weight));
-        }
-        match &nominal.model.command_input {
-            Some(b_r) => builder.command_input(matrix::<N, M>(b_r)).build(),
-            None => builder.tracking(matrix::<M, N>(&nominal.c)).build(),
-        }
-    }
+/// Without a `lyapunov_weight`, `P` is the baseline's own cost matrix.
+fn baseline(design: &Design<'_>) -> Result<Baseline> {
+    let weight = design.section.get("lyapunov_weight").map(|_| Baseline::lyapunov_weight(design));
+    Baseline::read(design, weight.transpose()?)
 }
 
 pub(super) fn mrac(design: &Design<'_>) -> Result<Designed> {
@@ -174,7 +136,7 @@ fn any_mrac(design: &Design<'_>, network: &Network) -> Result<Designed> {
         Ok(AnyLaw::continuous(law, design.relative::<N, _>(design.set_point::<M>()))?)
     }
 
-    let (baseline, (n, m)) = (Baseline::read(design)?, design.sizes());
+    let (baseline, (n, m)) = (baseline(design)?, design.sizes());
     let feedback = design.feedback("error_feedback")?;
     Ok(sized!(
         (n, m, network.neurons, network.slots),
@@ -200,7 +162,7 @@ pub(super) fn episodic(design: &Design<'_>) -> Result<Designed> {
     }
 
     let (section, (n, m)) = (design.section, design.sizes());
-    let parts = (&Baseline::read(design)?, &envelope(design, &design.nominal.model.inputs)?);
+    let parts = (&baseline(design)?, &envelope(design, &design.nominal.model.inputs)?);
     let layout = Layout {
         neurons: section.or("neurons", 24).count(2..=512)?,
         slots: section.or("slots", 16).count(0..=4096)?,

@@ -1,11 +1,11 @@
 //! The report of a sweep.
 
 use adaptrol_report::{Cell, Panel, Report, Series, Table, row, significant};
-use adaptrol_sim::{Estimate, Quantiles};
+use adaptrol_sim::{Quantiles, Statistic};
 
 use super::journal::{Attempt, Record};
 use super::plan::Distribution;
-use super::summary::{Summary, Tally};
+use super::summary::{SweepSummary, Tally};
 use super::{RUNS_WITH_CURVES, SCENARIO, STRETCHES};
 use crate::comparison::figures::{grid, over_time};
 use crate::comparison::{IDEAL, label};
@@ -21,7 +21,7 @@ impl Tally {
 }
 
 /// An estimate, and its interval.
-fn cells(estimate: Option<Estimate>, scale: f64) -> [Cell; 2] {
+fn cells(estimate: Option<Statistic>, scale: f64) -> [Cell; 2] {
     let shown = |value: f64| significant(scale * value, 3);
     let interval = estimate
         .filter(|it| it.high.is_finite())
@@ -29,7 +29,7 @@ fn cells(estimate: Option<Estimate>, scale: f64) -> [Cell; 2] {
     [estimate.map(|it| Cell::number(scale * it.value, shown(it.value))).into(), interval.into()]
 }
 
-pub(super) fn overview(summary: &Summary) -> Table {
+pub(super) fn overview(summary: &SweepSummary) -> Table {
     let metric = summary.metric as usize;
     let median = format!("{}: median", summary.metric.label());
     let header = [
@@ -57,7 +57,7 @@ pub(super) fn overview(summary: &Summary) -> Table {
     }))
 }
 
-pub(super) fn legend(summary: &Summary) -> String {
+pub(super) fn legend(summary: &SweepSummary) -> String {
     let baseline = &summary.tallies[summary.baseline].name;
     format!(
         "{} runs. A ratio is the geometric mean against {baseline}, over the draws on which both finished.",
@@ -65,7 +65,7 @@ pub(super) fn legend(summary: &Summary) -> String {
     )
 }
 
-pub(super) fn notes(summary: &Summary) -> impl Iterator<Item = String> {
+pub(super) fn notes(summary: &SweepSummary) -> impl Iterator<Item = String> {
     let (count, first) = &summary.invalid;
     let invalid = first.as_ref().map(|(run, reason)| {
         format!("{count} of the draws give no valid scenario, and are left out. The first is run {run}: {reason}")
@@ -81,7 +81,7 @@ fn is_wide(values: impl Iterator<Item = f64> + Clone) -> bool {
 
 /// A dot with whiskers for each controller that has one, from `[low, middle, high]`.
 fn dots(
-    summary: &Summary,
+    summary: &SweepSummary,
     title: &str,
     axis: &str,
     of: impl Fn(usize, &Tally) -> Option<[f64; 3]>,
@@ -98,7 +98,7 @@ fn dots(
     (!rows.is_empty()).then(|| if is_wide(edge(0).chain(edge(2))) { panel.log_x() } else { panel })
 }
 
-fn distributions(summary: &Summary) -> Vec<Panel> {
+fn distributions(summary: &SweepSummary) -> Vec<Panel> {
     let second = if summary.metric == Metric::Cost { Metric::RmsError } else { Metric::Cost };
     let against = format!("Ratio to {}", summary.tallies[summary.baseline].name);
     let panels = |metric: Metric| {
@@ -114,7 +114,7 @@ fn distributions(summary: &Summary) -> Vec<Panel> {
     [summary.metric, second].into_iter().flat_map(panels).flatten().collect()
 }
 
-fn bands(scenario: &Scenario, summary: &Summary, first: &[Record]) -> Option<Panel> {
+fn bands(scenario: &Scenario, summary: &SweepSummary, first: &[Record]) -> Option<Panel> {
     let (mut curves, mut highest) = (Vec::new(), 0.0_f64);
     for (i, tally) in summary.tallies.iter().enumerate() {
         let stretch = |k: usize| {
@@ -145,7 +145,7 @@ fn bands(scenario: &Scenario, summary: &Summary, first: &[Record]) -> Option<Pan
 }
 
 /// The ranking metric against each varied setting.
-fn sensitivities(scenario: &Scenario, summary: &Summary, first: &[Record]) -> Vec<Panel> {
+fn sensitivities(scenario: &Scenario, summary: &SweepSummary, first: &[Record]) -> Vec<Panel> {
     let metric = summary.metric as usize;
     let wide =
         is_wide(summary.tallies.iter().filter_map(|tally| tally.quantiles[metric]).flatten());
@@ -180,7 +180,7 @@ fn sensitivities(scenario: &Scenario, summary: &Summary, first: &[Record]) -> Ve
 /// More markers than this would hide one another.
 const MOST_POINTS: usize = 200;
 
-fn worst(scenario: &Scenario, summary: &Summary) -> Table {
+fn worst(scenario: &Scenario, summary: &SweepSummary) -> Table {
     let keys = scenario.plan.axes.iter().map(|axis| axis.key.to_string());
     let header =
         ["Controller", "Run", summary.metric.label()].map(String::from).into_iter().chain(keys);
@@ -194,7 +194,7 @@ fn worst(scenario: &Scenario, summary: &Summary) -> Table {
     }))
 }
 
-fn medians(summary: &Summary) -> Table {
+fn medians(summary: &SweepSummary) -> Table {
     let header = ["Controller"].into_iter().chain(Metric::ALL.iter().map(|metric| metric.label()));
     Table::new(header).rows(summary.tallies.iter().map(|tally| {
         [Cell::from(tally.label())]
@@ -206,7 +206,7 @@ fn medians(summary: &Summary) -> Table {
 /// `first` holds the valid runs that have curves.
 pub(super) fn write(
     scenario: &Scenario,
-    summary: &Summary,
+    summary: &SweepSummary,
     first: &[Record],
     folder: &mut Folder,
 ) -> Result<()> {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use adaptrol_report::{NumberWriter, write_with};
-use adaptrol_sim::{Estimate, Quantiles, paired_ratio, proportion};
+use adaptrol_sim::{Quantiles, Statistic, paired_ratio, proportion};
 use serde_json::{Map, Value, json};
 
 use super::journal::{Attempt, Lines, Record, Shard};
@@ -22,7 +22,7 @@ const MOST_LEVELS: usize = 200;
 
 /// The statistics of a sweep. It displays as a table.
 #[derive(Clone, Debug)]
-pub struct Summary {
+pub struct SweepSummary {
     pub(super) runs: u64,
     /// The draws that gave no valid scenario, and the first of them with the reason.
     pub(super) invalid: (u64, Option<(u64, String)>),
@@ -40,7 +40,7 @@ pub(super) struct Tally {
     /// For each metric: the minimum, the 5 % quantile, the median, the 95 % quantile and the maximum.
     pub quantiles: Vec<Option<[f64; 5]>>,
     /// For each metric, the ratio to the baseline.
-    pub ratios: Vec<Option<Estimate>>,
+    pub ratios: Vec<Option<Statistic>>,
     /// For each axis that is a grid, the quantiles of the ranking metric at each of its values.
     pub levels: Vec<Vec<(f64, [f64; 5])>>,
     pub worst: Vec<Worst>,
@@ -66,14 +66,14 @@ impl Tally {
     }
 }
 
-impl Summary {
+impl SweepSummary {
     /// The number of runs, with any whose draws gave no valid scenario.
     pub fn runs(&self) -> u64 {
         self.runs
     }
 
     /// The share of the valid runs in which `controller` failed.
-    pub fn failure_rate(&self, controller: &str) -> Option<Estimate> {
+    pub fn failure_rate(&self, controller: &str) -> Option<Statistic> {
         self.rate(self.tally(controller)?)
     }
 
@@ -84,7 +84,7 @@ impl Summary {
     }
 
     /// The geometric mean of `controller`'s `metric` over the baseline's, on the same draws.
-    pub fn ratio(&self, controller: &str, metric: Metric) -> Option<Estimate> {
+    pub fn ratio(&self, controller: &str, metric: Metric) -> Option<Statistic> {
         self.tally(controller)?.ratios[metric as usize]
     }
 
@@ -92,12 +92,12 @@ impl Summary {
         self.tallies.iter().find(|tally| tally.name == controller)
     }
 
-    pub(super) fn rate(&self, tally: &Tally) -> Option<Estimate> {
+    pub(super) fn rate(&self, tally: &Tally) -> Option<Statistic> {
         proportion(tally.failures, self.runs - self.invalid.0)
     }
 
     fn json(&self, scenario: &Scenario) -> Value {
-        let estimate = |estimate: Option<Estimate>| {
+        let estimate = |estimate: Option<Statistic>| {
             estimate.map(|it| json!({ "value": it.value, "low": it.low, "high": it.high, "count": it.count }))
         };
         let keys: Vec<_> = scenario.plan.axes.iter().map(|axis| axis.key.to_string()).collect();
@@ -133,7 +133,7 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for SweepSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n{}\n", page::overview(self), page::legend(self))?;
         page::notes(self).try_for_each(|note| writeln!(f, "{note}"))
@@ -177,13 +177,18 @@ fn quantiles(values: impl Iterator<Item = f64>) -> Option<[f64; 5]> {
 }
 
 /// Reads the first `runs` of the whole journal, and writes the statistics and the report.
-pub(super) fn write(scenario: &Scenario, folder: &mut Folder, runs: u64) -> Result<Summary> {
+pub(super) fn write(scenario: &Scenario, folder: &mut Folder, runs: u64) -> Result<SweepSummary> {
     let (plan, path) = (&scenario.plan, Shard::WHOLE.path(&folder.path));
     let tally =
         |(name, &ideal): (&String, &bool)| Tally { name: name.clone(), ideal, ..Tally::default() };
     let tallies = scenario.controllers.iter().zip(&scenario.ideal).map(tally).collect();
-    let mut summary =
-        Summary { runs, invalid: (0, None), metric: plan.metric, baseline: plan.baseline, tallies };
+    let mut summary = SweepSummary {
+        runs,
+        invalid: (0, None),
+        metric: plan.metric,
+        baseline: plan.baseline,
+        tallies,
+    };
     let (axes, controllers, metrics) =
         (plan.axes.len(), scenario.controllers.len(), Metric::ALL.len());
     let column = |controller: usize, metric: usize| 1 + axes + controller * metrics + metric;

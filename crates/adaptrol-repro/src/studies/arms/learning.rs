@@ -142,7 +142,7 @@ fn payload(output: Output, draws: usize) -> Result<Output> {
             Panel::new(
                 format!("Parameters, {}", case.plane()),
                 "Time (s)",
-                "Estimate over final true value",
+                "Statistic over final true value",
             )
             .all_series((0..count).map(line))
             .x_guide("Payload", PAYLOAD_TIME)

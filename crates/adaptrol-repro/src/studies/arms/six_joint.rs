@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use adaptrol_core::{Joints, Manipulator, Motion, Phase, Sdc, join_state, split_state};
-use adaptrol_hns::{Cost, Migrated, hippocampus::ReferenceModel, neocortex::FixedGain};
+use adaptrol_hns::{Cost, Migrated, hippocampus::NominalModel, neocortex::FixedGain};
 use adaptrol_plants::{Inertia, Perturbation, Robot, SIX_JOINT_URDF, Schedule, Urdf};
 use adaptrol_report::{Figure, Panel, Series, significant};
 use adaptrol_sim::{Random, ensemble, ndarray::s};
@@ -108,7 +108,7 @@ impl Description {
         let r = OMatrix::<f64, J, J>::from_diagonal(&self.input_weights(&trial.model));
         let gain = adaptrol_riccati::lqr::<f64, Phase<J>, J>(&at_goal.a, &at_goal.b, &s, &r)?.gain;
         let law = Migrated::new(
-            ReferenceModel(trial.model.clone()),
+            NominalModel(trial.model.clone()),
             FixedGain::<f64, Phase<J>, J>::new(gain)?,
         );
 

@@ -1,6 +1,6 @@
 //! The two plants, their regimes, and each controller's settings for them.
 
-use adaptrol_baselines::{Combined, CombinedGains, Features, Tracking};
+use adaptrol_baselines::{Combined, CombinedGains, Features};
 use adaptrol_core::Plant;
 use adaptrol_core::nalgebra::{
     Const, Matrix2, RowSVector, SMatrix, SVector, U1, U4, U24, Vector1, Vector2, Vector3, Vector6,
@@ -121,9 +121,7 @@ impl<const N: usize> Aircraft<N> {
     ) -> Result<Combined<f64, Const<N>, U1, U24, impl Features<f64, Const<N>, U24> + Clone + use<N>>>
     {
         let twin = self.episodic(Const::<0>, seed)?;
-        let (a, b, tracking) =
-            (self.linear.a(), self.linear.b(), Tracking::Input(self.command_input));
-        let model = adaptrol_baselines::ReferenceModel::new(a, b, twin.model().gain(), tracking)?;
+        let model = twin.model().clone();
         // The law has a constant of its own.
         let features =
             move |x: &SVector<f64, N>| twin.features(x) - SVector::<f64, 24>::ith(0, 1.0);

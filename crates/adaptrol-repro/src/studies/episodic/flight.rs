@@ -141,7 +141,7 @@ impl<'a, const N: usize> Flight<'a, N> {
         for (sample, mut row) in error.rows_mut().into_iter().enumerate() {
             row.iter_mut().zip(&wanted).for_each(|(x, wanted)| *x -= wanted);
             let rate = |_, x: &_| model.rate(x, &Vector1::new(self.reference(sample)));
-            wanted = FixedStep::Rk4.step(rate, 0.0, &wanted, &rate(0.0, &wanted), PERIOD);
+            wanted = FixedStep::Rk4.step(rate, 0.0, &wanted, PERIOD);
         }
         Ok(Some((error, trace)))
     }

@@ -6,7 +6,7 @@ const Z: f64 = 1.959_963_984_540_054;
 /// A value with its 95 % confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Estimate {
+pub struct Statistic {
     /// The best estimate.
     pub value: f64,
     /// The lower end of the interval.
@@ -20,7 +20,7 @@ pub struct Estimate {
 /// The geometric mean of `a / b` over paired runs `(a, b)`, with Student's interval on its
 /// logarithm. Pairs that are not both positive and finite are left out. One pair gives an
 /// unbounded interval, and none gives `None`.
-pub fn paired_ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Estimate> {
+pub fn paired_ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Statistic> {
     let (mut count, mut mean, mut squares) = (0_u64, 0.0, 0.0);
     for log in pairs.into_iter().map(|(a, b)| a.ln() - b.ln()).filter(|log| log.is_finite()) {
         count += 1;
@@ -33,7 +33,7 @@ pub fn paired_ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Estim
         1 => f64::INFINITY,
         _ => student(count - 1) * (squares / (count - 1) as f64 / count as f64).sqrt(),
     };
-    Some(Estimate {
+    Some(Statistic {
         value: mean.exp(),
         low: (mean - width).exp(),
         high: (mean + width).exp(),
@@ -43,7 +43,7 @@ pub fn paired_ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Estim
 
 /// The share of `count` runs that were `hits`, with Wilson's interval. It is `None` without runs,
 /// or with more hits than runs.
-pub fn proportion(hits: u64, count: u64) -> Option<Estimate> {
+pub fn proportion(hits: u64, count: u64) -> Option<Statistic> {
     if count == 0 || hits > count {
         return None;
     }
@@ -53,7 +53,7 @@ pub fn proportion(hits: u64, count: u64) -> Option<Estimate> {
         if hits == 0 { 0.0 } else { (k + Z * Z / 2.0 - spread) / (n + Z * Z) }
     };
     let value = hits as f64 / count as f64;
-    Some(Estimate { value, low: lowest(hits), high: 1.0 - lowest(count - hits), count })
+    Some(Statistic { value, low: lowest(hits), high: 1.0 - lowest(count - hits), count })
 }
 
 /// The 97.5 % quantile of Student's t, to four digits: a table, and then its series in `1/ν`.
