@@ -10,19 +10,19 @@ use adaptrol_baselines::{
 use adaptrol_core::{ContinuousLaw, Sample};
 use proptest::prelude::*;
 
-fn gain(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> Matrix2x4<f64> {
+pub fn gain(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> Matrix2x4<f64> {
     *Lqr::new(a, b, &Matrix4::identity(), &(Matrix2::identity() * 0.1)).unwrap().gain()
 }
 
-fn model(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> ReferenceModel<f64, U4, U2> {
+pub fn model(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> ReferenceModel<f64, U4, U2> {
     ReferenceModel::new(a, b, &gain(a, b), Tracking::Output(Matrix2x4::identity())).unwrap()
 }
 
-fn state() -> impl Strategy<Value = Vector4<f64>> {
+pub fn state() -> impl Strategy<Value = Vector4<f64>> {
     prop::array::uniform4(-1.0..1.0).prop_map(Vector4::from)
 }
 
-fn estimate() -> impl Strategy<Value = Estimate<f64, U4, U2>> {
+pub fn estimate() -> impl Strategy<Value = Estimate<f64, U4, U2>> {
     (state(), state(), pair()).prop_map(|(one, two, bias)| Estimate {
         weights: Matrix4x2::from_columns(&[one, two]),
         bias,

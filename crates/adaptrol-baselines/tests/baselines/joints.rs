@@ -7,8 +7,8 @@ use proptest::prelude::*;
 
 /// A turning boom with a sliding mass.
 #[derive(Clone, Copy)]
-struct Boom {
-    mass: f64,
+pub struct Boom {
+    pub mass: f64,
 }
 
 impl Manipulator<f64, U2> for Boom {

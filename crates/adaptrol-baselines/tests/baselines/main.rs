@@ -2,8 +2,15 @@
 
 mod adaptive;
 mod combined;
+mod equations;
+mod every_law;
 mod joints;
 mod linear;
+
+#[path = "../../../adaptrol-core/tests/shared/laws.rs"]
+mod laws;
+#[path = "../../../adaptrol-core/tests/shared/spoil.rs"]
+mod spoil;
 
 use adaptrol_core::{DiscreteLaw, FixedStep, Sampled, State};
 
