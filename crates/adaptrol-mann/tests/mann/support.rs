@@ -1,4 +1,5 @@
-use adaptrol_core::{Bounds, DiscreteLaw, FixedStep, Law, Sample, Sampled, Signals, State};
+pub use crate::laws::{at, distance, numbers, signal};
+use adaptrol_core::{DiscreteLaw, FixedStep, Law, Sampled, State};
 use adaptrol_mann::{Envelope, Layout, ReferenceModel, Weights};
 use nalgebra::{DMatrix, DVector, Dyn};
 use proptest::prelude::ProptestConfig;
@@ -74,40 +75,6 @@ pub fn envelope(states: usize, unknowns: usize, delay: usize) -> Envelope<f64, D
         state_range: DVector::repeat(states, 1.0),
         uncertainty: DVector::repeat(unknowns, 1.0),
     }
-}
-
-pub fn at<'a, L: Law>(
-    measurement: &'a L::Measurement,
-    reference: &'a L::Reference,
-    bounds: &'a Bounds<L::Command>,
-) -> Sample<'a, L> {
-    Sample { time: 0.0, measurement, reference, bounds }
-}
-
-pub fn signal<L: Law<Scalar = f64>>(
-    law: &L,
-    state: &L::State,
-    now: Sample<L>,
-    name: &str,
-) -> Vec<f64> {
-    let mut values = Vec::new();
-    let mut record = |field: adaptrol_core::Field<f64>| {
-        if field.name == name {
-            values.extend(field.values);
-        }
-    };
-    law.signals(state, now, &mut Signals::new(&mut record));
-    values
-}
-
-pub fn numbers<S: State>(state: &S) -> Vec<S::Scalar> {
-    let mut values = Vec::new();
-    state.visit("", &mut |field| values.extend(field.values));
-    values
-}
-
-pub fn distance<S: State<Scalar = f64>>(a: &S, b: &S) -> f64 {
-    DVector::from_vec(numbers(&a.clone().advanced(-1.0, b))).norm()
 }
 
 /// A sampled loop around a plant whose whole state is measured.
