@@ -8,7 +8,7 @@ use adaptrol_sim::Random;
 use nalgebra::{DMatrix, DVector, Dyn, U4, Vector2, Vector4};
 use proptest::prelude::*;
 
-fn somewhere(problem: &mut Problem) -> Recall<f64, Dyn, Dyn> {
+pub fn somewhere(problem: &mut Problem) -> Recall<f64, Dyn, Dyn> {
     let x = column(&mut problem.random, problem.states);
     ReferenceModel(problem.model.clone()).recall(20.0, &x, &(&x * 0.0).goal())
 }
@@ -21,8 +21,9 @@ fn first_gain(policy: &impl Neocortex<f64, Dyn, Dyn>, at: &Recall<f64, Dyn, Dyn>
     policy.eval(&policy.start(at).unwrap(), at).0
 }
 
-const GRADIENT: Critic = Critic::Gradient { critic_rate: 50.0, actor_rate: 1.0, coupling: 50.0 };
-const LEAST_SQUARES: Critic = Critic::LeastSquares {
+pub const GRADIENT: Critic =
+    Critic::Gradient { critic_rate: 50.0, actor_rate: 1.0, coupling: 50.0 };
+pub const LEAST_SQUARES: Critic = Critic::LeastSquares {
     critic_rate: 2.0,
     actor_rate: 0.2,
     forgetting: 0.1,

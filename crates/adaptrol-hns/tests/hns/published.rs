@@ -10,9 +10,9 @@ use proptest::prelude::*;
 
 type Vector = DVector<f64>;
 type Model = ReferenceModel<Linear<f64, Dyn, Dyn>>;
-type LinearLaw = Published<f64, Dyn, Dyn, Dyn, Model, AlgebraicRiccati<f64, Dyn, Dyn>, Vector>;
+pub type LinearLaw = Published<f64, Dyn, Dyn, Dyn, Model, AlgebraicRiccati<f64, Dyn, Dyn>, Vector>;
 
-fn linear_law(problem: &Problem, striatum: LyapunovStriatum<f64, Dyn, Dyn>) -> LinearLaw {
+pub fn linear_law(problem: &Problem, striatum: LyapunovStriatum<f64, Dyn, Dyn>) -> LinearLaw {
     let neocortex = AlgebraicRiccati::new(problem.cost.clone());
     Published::new(ReferenceModel(problem.model.clone()), neocortex, striatum)
 }
@@ -81,9 +81,9 @@ proptest! {
 }
 
 type Policy = DifferentialRiccati<f64, U5, U2>;
-type ArmLaw = Published<f64, U4, U5, U2, AugmentedModel<TwoLinkArm>, Policy, Motion<f64, U2>>;
+pub type ArmLaw = Published<f64, U4, U5, U2, AugmentedModel<TwoLinkArm>, Policy, Motion<f64, U2>>;
 
-fn arm_law(gain_limit: f64) -> ArmLaw {
+pub fn arm_law(gain_limit: f64) -> ArmLaw {
     let weight = Matrix5::from_diagonal(&vector![1000.0, 1000.0, 500.0, 500.0, 1.0]);
     let striatum = LyapunovStriatum::new(weight, Matrix2::identity() * 3500.0).unwrap();
     Published::new(
