@@ -162,6 +162,11 @@ where
             let (measurement, reference) = (&measure(state), &setup.reference.at(time));
             let sample = Sample { time, measurement, reference, bounds };
             let command = bounds.clamp(law.eval(law_state, sample).0);
+            // Limits or a delay would hide these from the integrator.
+            check::finite("measurement", measurement)
+                .and_then(|()| check::finite("reference", reference))
+                .and_then(|()| check::finite("command", &command))
+                .map_err(|cause| Error::Controller { time, cause })?;
             watch(&Instant { time, state, output, sample, command: &command, law, law_state })?;
             Ok::<_, Error>(command)
         };

@@ -13,7 +13,7 @@ pub enum Error {
     /// The noise or the quantisation has a negative entry.
     #[error("the {0} has a negative entry")]
     Negative(&'static str),
-    /// The sampled controller refused a sample or faulted.
+    /// The controller refused a sample or faulted.
     #[error("the controller stopped at t = {time} s: {cause}")]
     Controller {
         /// The time of the sample.

@@ -1,9 +1,13 @@
 //! Closed loops against their exact solutions.
 
+mod any_input;
 mod ensembles;
 mod lanes;
 mod loops;
 mod traces;
+
+#[path = "../../../adaptrol-core/tests/shared/spoil.rs"]
+mod spoil;
 
 use adaptrol_core::{ContinuousLaw, Error, Law, Plant, Sample, Signals};
 
