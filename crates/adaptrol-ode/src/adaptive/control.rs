@@ -124,3 +124,73 @@ fn exp2(x: f64) -> f64 {
     let bend = 0.343 * UNIT as f64 * fraction * (1.0 - fraction);
     f64::from_bits((ONE + bits - bend as i64) as u64)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn control(step: f64, order: usize) -> Control {
+        let settings = Settings { tolerance: None, first_step: Some(step), max_step: 4.0 };
+        Control::new(settings, order)
+    }
+
+    proptest! {
+        #[test]
+        fn the_quick_logarithm_and_power_have_their_stated_accuracy(x in -999.0..999.0_f64) {
+            prop_assert!((log2(-x.exp2()) - x).abs() < 0.01);
+            prop_assert!((exp2(x) / x.exp2() - 1.0).abs() < 0.005);
+        }
+
+        /// Each try is `share` of the planned step, and `e` times the longest that would pass.
+        #[test]
+        fn steps_follow_the_stated_controller(
+            order in 2..10_usize,
+            tries in prop::collection::vec((0.1..1.0_f64, -7.0..3.0_f64), 1..12),
+        ) {
+            let (mut control, aim) = (control(0.3, order), f64::exp2(-0.35));
+            let (mut e_before, mut longest_before, mut most) = (aim, 0.0, 8.0);
+            for (share, log) in tries {
+                let (planned, e) = (control.step.unwrap(), log.exp2());
+                let (h, error) = (share * planned, e.powi(2 * order as i32));
+                let factor = if e > 1.0 {
+                    control.reject(h, error);
+                    most = 1.0;
+                    aim / e
+                } else if share < 0.25 {
+                    control.accept(h, error);
+                    1.0 / share
+                } else {
+                    control.accept(h, error);
+                    let smooth = (aim / e).powf(0.6) * (e_before / e).powf(0.15);
+                    let factor = smooth.min(aim / e * (h / e / longest_before)).min(most);
+                    (e_before, longest_before, most) = (e.max(0.25), h / e.max(0.25), 8.0);
+                    factor
+                };
+                let ratio = control.step.unwrap() / (h * factor.max(f64::exp2(-2.5)));
+                prop_assert!((ratio - 1.0).abs() < 0.03, "{ratio}");
+            }
+        }
+
+        #[test]
+        fn the_last_two_steps_share_what_is_left(
+            t in -9.0..9.0_f64, step in 0.1..8.0_f64, left in -3.0..3.0_f64,
+        ) {
+            let length = step.min(4.0);
+            let expected = match left.abs() {
+                ..=1.0 => left,
+                ..2.0 => left / 2.0,
+                _ => left.signum(),
+            };
+            let next = control(step, 5).next_time(t, t + left * length);
+            prop_assert!((next - t - expected * length).abs() < 1e-13);
+        }
+    }
+
+    #[test]
+    fn only_rounding_stretches_a_step_to_the_edge() {
+        let control = control(3.0, 5);
+        assert_eq!(control.next_time(1000.0, 1003_f64.next_up()), 1003_f64.next_up());
+        assert!(control.next_time(1000.0, 1003.0 + 1e-12) < 1002.0);
+    }
+}

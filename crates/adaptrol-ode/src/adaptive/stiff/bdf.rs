@@ -137,3 +137,38 @@ fn derivative(accuracy: &Accuracy) -> Derivative {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    /// Column `j` of the Jacobian of `f`, for states whose natural size is `unit`.
+    fn column(f: impl Fn([f64; 2]) -> [f64; 2], x: [f64; 2], j: usize, unit: f64) -> [f64; 2] {
+        let absolute = vec![1e-6 * unit; 2];
+        let derivative = derivative(&Accuracy { relative: 1e-6, absolute, epsilon: f64::EPSILON });
+        let mut rate = |_, x: &[f64], out: &mut [f64]| out.copy_from_slice(&f([x[0], x[1]]));
+        let (v, mut out) = ([f64::from(j == 0), f64::from(j == 1)], [f64::NAN; 2]);
+        RATE.set(&mut rate, || derivative(&x, &[], 0.0, &v, &mut out));
+        out
+    }
+
+    proptest! {
+        #[test]
+        fn differences_give_the_jacobian_in_any_units(x in 1.0..2.0_f64, power in -12..12) {
+            let unit = 10_f64.powi(power);
+            let f = |[a, b]: [f64; 2]| [a * (b / unit).exp(), unit * (a / unit).sin() - 3.0 * b];
+            let found = [0, 1].map(|j| column(f, [x * unit, 0.0], j, unit));
+            for (found, exact) in found.as_flattened().iter().zip([1.0, x.cos(), x, -3.0]) {
+                prop_assert!((found - exact).abs() < 1e-9, "{found} is not {exact}");
+            }
+        }
+    }
+
+    #[test]
+    fn at_the_edge_of_the_domain_one_side_serves_and_with_neither_the_slope_is_zero() {
+        let one_sided = column(|[a, b]| [3.0 * a.sqrt().powi(2), b], [0.0, 1.0], 0, 1.0);
+        assert!((one_sided[0] - 3.0).abs() < 1e-9 && one_sided[1] == 0.0);
+        assert_eq!(column(|[a, b]| [(-a * a).sqrt(), b], [0.0, 1.0], 0, 1.0), [0.0; 2]);
+    }
+}
