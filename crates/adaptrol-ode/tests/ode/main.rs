@@ -1,6 +1,8 @@
 //! The crate's tests, in one binary.
 
 mod accuracy;
+mod any_input;
+mod effort;
 mod events;
 mod refusals;
 mod reported;
@@ -8,6 +10,9 @@ mod runs;
 mod states;
 mod systems;
 mod test_set;
+
+#[path = "../../../adaptrol-core/tests/shared/spoil.rs"]
+mod spoil;
 
 /// Runs `$body` with `$method` bound to each adaptive method.
 macro_rules! each_adaptive {
