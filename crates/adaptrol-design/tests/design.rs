@@ -39,7 +39,7 @@ proptest! {
     }
 
     #[test]
-    fn the_lyapunov_matrix_solves_its_equation((a, b) in mechanism(), root in matrix(4, 4), cost in 0.1..10.0) {
+    fn the_lyapunov_matrix_solves_its_equation((a, b) in mechanism(), root in matrix(4, 4), cost in 0.1..10.0_f64) {
         let (q, r) = (root.tr_mul(&root) + DMatrix::identity(4, 4), DMatrix::identity(2, 2) * cost);
         let design = ReferenceModel::builder(a, b.clone()).cost(q.clone(), r);
         let weighted = design.clone().lyapunov_weight(q.clone()).build()?;

@@ -4,25 +4,26 @@ use adaptrol_baselines::nalgebra::{
     Matrix2, Matrix2x4, Matrix4, Matrix4x2, U2, U4, Vector2, Vector4, matrix, vector,
 };
 use adaptrol_baselines::{
-    Bounds, Error, Estimate, Estimator, Features, L1, LinearFeatures, Lqr, Mrac, MracState,
-    RadialBasis, ReferenceModel, Sampled, Tracking,
+    Bounds, Estimate, Estimator, Features, L1, LinearFeatures, Lqr, Mrac, MracState, RadialBasis,
+    ReferenceModel, Sampled,
 };
 use adaptrol_core::{ContinuousLaw, Sample};
 use proptest::prelude::*;
 
-fn gain(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> Matrix2x4<f64> {
+pub fn gain(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> Matrix2x4<f64> {
     *Lqr::new(a, b, &Matrix4::identity(), &(Matrix2::identity() * 0.1)).unwrap().gain()
 }
 
-fn model(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> ReferenceModel<f64, U4, U2> {
-    ReferenceModel::new(a, b, &gain(a, b), Tracking::Output(Matrix2x4::identity())).unwrap()
+pub fn model(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> ReferenceModel<f64, U4, U2> {
+    let design = ReferenceModel::builder(*a, *b).baseline_gain(gain(a, b));
+    design.tracking(Matrix2x4::identity()).lyapunov_weight(Matrix4::identity()).build().unwrap()
 }
 
-fn state() -> impl Strategy<Value = Vector4<f64>> {
+pub fn state() -> impl Strategy<Value = Vector4<f64>> {
     prop::array::uniform4(-1.0..1.0).prop_map(Vector4::from)
 }
 
-fn estimate() -> impl Strategy<Value = Estimate<f64, U4, U2>> {
+pub fn estimate() -> impl Strategy<Value = Estimate<f64, U4, U2>> {
     (state(), state(), pair()).prop_map(|(one, two, bias)| Estimate {
         weights: Matrix4x2::from_columns(&[one, two]),
         bias,
@@ -39,11 +40,11 @@ proptest! {
         let law = Mrac::new(model(&a, &b), LinearFeatures, Estimator::new(gamma).unwrap()).unwrap();
         let bounds = &Bounds::symmetric(Vector2::repeat(limit)).unwrap();
         let now = Sample { time: 0.0, measurement: &x, reference: &r, bounds };
-        let (u, rate) = law.eval(&MracState { model: x_model, estimate: estimate.clone() }, now);
+        let (u, rate) = law.eval(&MracState { model_state: x_model, estimate: estimate.clone() }, now);
 
         let closed_loop = a - b * gain(&a, &b);
         let p = adaptrol_riccati::lyapunov(&closed_loop, &Matrix4::identity()).unwrap().solution;
-        let (e, e_rate) = (x - x_model, a * x + b * (u + truth.at(&x)) - rate.model);
+        let (e, e_rate) = (x - x_model, a * x + b * (u + truth.at(&x)) - rate.model_state);
         let learning = (estimate.weights - truth.weights).dot(&rate.estimate.weights)
             + (estimate.bias - truth.bias).dot(&rate.estimate.bias);
         let v_rate = 2.0 * e.dot(&(p * e_rate)) + 2.0 * learning / gamma;
@@ -88,23 +89,11 @@ proptest! {
     }
 }
 
-#[test]
-fn an_unusable_model_is_refused_with_its_cause() {
-    let (a, b) = (matrix![0.0, 1.0; 0.0, 0.0], vector![0.0, 1.0]);
-    let unstable = ReferenceModel::new(&a, &b, &matrix![-1.0, 1.0], Tracking::Input(b));
-    assert!(matches!(unstable, Err(Error::Unstable(pole)) if pole > 0.6));
-    let speed = Tracking::Output(matrix![0.0, 1.0]);
-    assert_eq!(
-        ReferenceModel::new(&a, &b, &matrix![1.0, 1.0], speed).err(),
-        Some(Error::CannotTrack)
-    );
-}
-
 #[cfg(feature = "serde")]
 #[test]
 fn a_stored_checkpoint_resumes_bit_for_bit_in_f32() {
     let (a, b) = (matrix![0.0_f32, 1.0; 0.0, 0.0], vector![0.0, 1.0]);
-    let model = ReferenceModel::new(&a, &b, &matrix![1.0, 2.0], Tracking::Input(b)).unwrap();
+    let model = ReferenceModel::builder(a, b).command_input(b).build().unwrap();
     let features = |x: &Vector2<f32>| vector![x.x.sin()];
     let law = L1::new(model, features, Estimator::new(1e3).unwrap(), 10.0).unwrap();
     let mut unbroken = Sampled::new(law, PERIOD).unwrap();

@@ -2,7 +2,7 @@ use crate::{PERIOD, few, run};
 use adaptrol_baselines::nalgebra::{
     DMatrix, Matrix2, Matrix2x4, Matrix4, Matrix4x2, Vector2, Vector4, dmatrix, dvector, matrix,
 };
-use adaptrol_baselines::{Bounds, Error, IntegralLqr, Lqr, Motion, Pid, PidGains, Sampled};
+use adaptrol_baselines::{Bounds, DesignError, IntegralLqr, Lqr, Motion, Pid, PidGains, Sampled};
 use proptest::prelude::*;
 
 /// Two coupled masses, stable or not, with a force on each.
@@ -107,5 +107,5 @@ fn run_time_sizes_work_with_redundant_inputs_and_are_checked() {
     let wide = IntegralLqr::new(&a, &one, &dmatrix![1.0, 0.0], &one, &one, &one);
     assert_eq!(wide.unwrap_err().to_string(), "C is 1×2, but must be 1×1");
     let blind = IntegralLqr::new(&a, &one, &dmatrix![0.0], &one, &one, &one);
-    assert!(matches!(blind, Err(Error::Design(_))));
+    assert!(matches!(blind, Err(DesignError::Equation(_))));
 }
