@@ -20,11 +20,13 @@ fn arm(x: Vector4<f32>) -> Option<f32> {
     let model = TwoLinkArm::new(Link::REFERENCE_ARM).ok()?.cast::<f32>();
     let cost = Cost::diagonal(vector![100.0, 100.0, 10.0, 10.0], vector![1.0, 1.0]).ok()?;
     let limits = Bounds::symmetric(vector![40.0, 20.0]).ok()?;
-    let law = Controller::new(model.clone(), cost, &limits, Setup::new(0.001)).ok()?;
+    let law = Controller::new(model, cost.clone(), &limits, Setup::new(0.001)).ok()?;
+    let learning = Controller::learning(model, cost, &limits, Setup::new(0.001)).ok()?;
     let pid = JointPid::new(PidGains::for_inertia(&Matrix2::identity(), 10.0).ok()?);
 
     let target = Motion::rest(Vector2::zeros());
     let torque = law.sampled().ok()?.step(&x, &target).ok()?
+        + learning.sampled().ok()?.step(&x, &target).ok()?
         + Sampled::new(pid, 0.001).ok()?.step(&x, &target).ok()?;
     let problem = Problem::new(|t, x| model.rate(t, x, &torque), 0.0, x);
     Some(problem.solve(Adaptive::fifth_order(), 0.001).ok()?.state.x)

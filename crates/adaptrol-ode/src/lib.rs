@@ -18,7 +18,7 @@ mod stepper;
 pub use adaptive::Stiff;
 pub use adaptive::{Adaptive, EighthOrder, FifthOrder};
 pub use adaptrol_core::{
-    Entry, Error as InputError, Field, FixedStep, Float, Real, State, impl_state, nalgebra,
+    self, Entry, Error as InputError, Field, FixedStep, Float, Real, State, impl_state, nalgebra,
 };
 pub use error::{Cause, Error};
 #[cfg(feature = "std")]

@@ -1,4 +1,4 @@
-use super::{column, dot};
+use super::{column, dot, matrix};
 use crate::{Float, Size, With};
 use nalgebra::{OMatrix, OVector, U1};
 
@@ -40,19 +40,28 @@ pub fn least_squares<T: Float, N: With<M> + With<C>, M: With<C>, C: Size>(
     let (m, c) = (b.shape_generic().1, y.shape_generic().1);
     let along = |i: usize, other: &[f64]| dot(column::<f64, N, M>(&b, i), other);
     let mut gram = OMatrix::<f64, M, M>::zeros_generic(m, m);
-    for j in 0..m.value() {
-        for i in j..m.value() {
-            gram[(i, j)] = along(i, column::<f64, N, M>(&b, j));
-            gram[(j, i)] = gram[(i, j)];
-        }
+    let mut x = matrix::<f64, M, C>(m, c, |i, j| along(i, column::<f64, N, C>(&y, j)));
+    let (m, c) = (m.value(), c.value());
+    for j in 0..m {
+        (j..m).for_each(|i| gram[(i, j)] = along(i, column::<f64, N, M>(&b, j)));
         gram[(j, j)] = if gram[(j, j)] == 0.0 { 1.0 } else { (1.0 + 1e-14) * gram[(j, j)] };
     }
-    let right =
-        OMatrix::<f64, M, C>::from_fn_generic(m, c, |i, j| along(i, column::<f64, N, C>(&y, j)));
-    match inverse::<f64, M>(gram) {
-        Some(inverse) => (inverse * right).map(T::of),
-        None => right.map(|_| T::of(f64::NAN)),
+    // Unlike a product with the inverse, elimination leaves a small residual at any conditioning.
+    for k in 0..m {
+        gram[(k, k)] = gram[(k, k)].recip();
+        for j in k + 1..m {
+            let share = gram[(j, k)] * gram[(k, k)];
+            (j..m).for_each(|i| gram[(i, j)] -= share * gram[(i, k)]);
+            (0..c).for_each(|l| x[(j, l)] -= share * x[(k, l)]);
+        }
     }
+    for l in 0..c {
+        for k in (0..m).rev() {
+            (k + 1..m).rev().for_each(|j| x[(k, l)] -= gram[(j, k)] * x[(j, l)]);
+            x[(k, l)] *= gram[(k, k)];
+        }
+    }
+    x.map(T::of)
 }
 
 /// Rewrites `y = A x` so that `xₖ` and `yₖ` change places.

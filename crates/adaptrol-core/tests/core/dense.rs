@@ -36,6 +36,14 @@ proptest! {
     }
 
     #[test]
+    fn dependent_columns_still_reach_what_they_span(b in matrices(|_, _| (4, 3)), twin in -2.0..2.0_f64) {
+        let mut b = b;
+        b.set_column(2, &(b.column(0) * twin));
+        let y = &b * ramp(3);
+        prop_assert!((&b * least_squares(&b, &y) - y).norm() < 1e-6);
+    }
+
+    #[test]
     fn the_least_squares_residual_is_normal_to_every_column(b in matrices(|a, b| (a.max(b), a.min(b)))) {
         let least = least_singular_value(&b);
         prop_assume!(least > 1e-3);

@@ -174,13 +174,16 @@ fn sizes_and_near_singular_designs_are_refused_only_past_their_bounds() {
         assert!(slow(1e-11).is_ok());
         refused(slow(3e-15), "does not stabilise");
         let stable = || -DMatrix::identity(2, 2);
-        let twins = |gap: f64| with(stable(), dmatrix![1.0, 1.0; 0.0, gap] * scale).build();
+        let twins = |gap: f64| {
+            let model = with(stable(), dmatrix![1.0, 1.0; 0.0, gap] * scale).build().unwrap();
+            Mrac::new(model, &envelope(2, 2, 0), layout(3, 1))
+        };
         assert!(twins(1e-6).is_ok());
         refused(twins(5e-8), "not independent");
         let weak = |gap: f64| {
             with(stable(), dmatrix![1.0; 1.0] * scale).tracking(dmatrix![1.0, gap - 1.0]).build()
         };
         assert!(weak(1e-12).is_ok());
-        refused(weak(1e-14), "static gain is singular");
+        refused(weak(1e-14), "a zero at the origin");
     }
 }

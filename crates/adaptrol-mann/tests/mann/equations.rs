@@ -30,7 +30,7 @@ proptest! {
         expected.network.output_weights = feature * q.transpose() * 2.0;
         expected.network.output_bias = &q * 3.0;
         expected.network.hidden_bias = s.component_mul(&(w * &q)) * 5.0;
-        expected.network.hidden_weights = &x * expected.network.hidden_bias.transpose();
+        expected.network.hidden_weights = &expected.network.hidden_bias * x.transpose();
         for (i, z) in f.attention.iter().enumerate() {
             expected.memory.slots.set_column(i, &((&f.hidden * 0.3 + w * &q * 7.0 - mu.column(i)) * *z));
         }

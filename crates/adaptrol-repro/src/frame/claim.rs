@@ -94,3 +94,21 @@ impl Score {
         ))
     }
 }
+
+/// A study in one number.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Headline {
+    pub ratio: String,
+    pub worst: f64,
+    pub target: f64,
+}
+
+impl Headline {
+    pub fn new(ratio: &str, scores: &[Score]) -> Option<Self> {
+        let (metric, target) = scores.iter().find_map(|s| Some((&s.metric, s.target?)))?;
+        let ratios = scores.iter().filter(|s| s.metric == *metric).map(|s| s.ours / s.baseline);
+        let worst =
+            ratios.map(f64::abs).max_by(f64::total_cmp).filter(|worst| worst.is_finite())?;
+        Some(Self { ratio: ratio.into(), worst, target })
+    }
+}

@@ -63,9 +63,17 @@ fn shortfalls(kind: Kind, group: &Group, manifest: &Manifest) -> Option<Table> {
     (!missed.is_empty()).then(|| claims_table(kind, &missed))
 }
 
-/// Writes the tables of the page's summary as `summary.*` and `GROUP/shortfalls.*`.
+/// Writes the tables of the page's summary as `summary.*` and `GROUP/shortfalls.*`, and the studies'
+/// `headlines.*`.
 pub(super) fn save_summary(suite: &Suite, manifest: &Manifest, out: &Path) -> Result<(), Error> {
     summary(suite, manifest).save(out.join("summary"))?;
+    if suite.kind == Kind::Studies {
+        let records = suite.items().filter_map(|(group, item)| manifest.get(group, item));
+        let rows = records.filter_map(|record| record.headline.as_ref());
+        Table::new(["Ratio", "Worst case", "Target"])
+            .rows(rows.map(|line| row![&line.ratio, line.worst, format!("≤ {}", line.target)]))
+            .save(out.join("headlines"))?;
+    }
     for group in suite.groups {
         let table = shortfalls(suite.kind, group, manifest);
         let table = table.unwrap_or_else(|| claims_table(suite.kind, []));

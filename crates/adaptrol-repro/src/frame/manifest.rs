@@ -7,6 +7,7 @@ use adaptrol_report::{Table, write_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::claim::Headline;
 use super::{Claim, Error, Group, Item, Kind, Suite};
 
 const FILE: &str = "manifest.json";
@@ -30,6 +31,7 @@ pub(super) struct Record {
     pub claims: Vec<Claim>,
     pub results: Vec<(String, String, Value)>,
     pub scores: Vec<Value>,
+    pub headline: Option<Headline>,
     /// Whether this run made it.
     #[serde(skip)]
     pub fresh: bool,

@@ -4,6 +4,7 @@ use adaptrol_report::{Figure, Table, row};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::claim::Headline;
 use super::manifest::{Block, Record};
 use super::{Claim, Group, Item, Score};
 
@@ -25,6 +26,7 @@ pub struct Output {
     claims: Vec<Claim>,
     results: Vec<(String, String, Value)>,
     scores: Vec<Score>,
+    headline: Option<&'static str>,
 }
 
 impl Output {
@@ -77,6 +79,12 @@ impl Output {
         self
     }
 
+    /// Lists the item in `headlines.md`, by the worst ratio of its first metric that has a target.
+    /// `ratio` says what is divided by what.
+    pub fn headline(self, ratio: &'static str) -> Self {
+        Self { headline: Some(ratio), ..self }
+    }
+
     /// Writes the figures and tables under `out`, and returns what the page and the JSON need.
     pub(super) fn save(
         self,
@@ -85,7 +93,8 @@ impl Output {
         item: &Item,
         seeds: usize,
     ) -> Result<Record> {
-        let Self { mut parts, claims, results, scores } = self;
+        let Self { mut parts, claims, results, scores, headline } = self;
+        let headline = headline.and_then(|ratio| Headline::new(ratio, &scores));
         if !scores.is_empty() {
             let rows = scores.iter().map(|Score { case, metric, ours, baseline, .. }| {
                 row![case, metric, *ours, *baseline, ours / baseline]
@@ -130,6 +139,7 @@ impl Output {
             claims,
             results,
             scores: scores.collect(),
+            headline,
             fresh: true,
         })
     }

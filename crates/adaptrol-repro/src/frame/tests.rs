@@ -27,6 +27,7 @@ fn tabulate(context: &Context) -> Result<Output> {
         .table(Table::new(["x"]).row([f64::NAN]), "")
         .claim(Claim::new("It is small", "0", "9", false))
         .result("run", "spread", vec![context.seeds() as f64, f64::NAN])
+        .headline("Ours ÷ theirs")
         .score(Score::new("flat", "e_rms", 1.0, 4.0).at_most(0.5))
         .score(Score::new("gravity", "e_rms", 3.0, 4.0).at_most(0.5)))
 }
@@ -108,6 +109,7 @@ fn studies_list_their_scores_and_judge_their_targets() {
     Suite { kind: Kind::Studies, ..SUITE }.run(&options(out, 5, &["table1"])).unwrap();
     let row = |case, ours| json!({"study": "table1", "case": case, "metric": "e_rms", "ours": ours, "baseline": 4.0});
     assert_eq!(read_json(out, "studies.json"), json!([row("flat", 1.0), row("gravity", 3.0)]));
+    assert!(read(out, "headlines.md").contains("| Ours ÷ theirs | 0.7500 | ≤ 0.5 |"));
     let page = read(out, "index.html");
     assert!(page.contains(r#"(1.000 against 4.000)</td><td><span class="badge good">met<"#));
     assert!(page.contains(r#"(3.000 against 4.000)</td><td><span class="badge bad">missed<"#));

@@ -19,7 +19,7 @@ const SEEN: fn(&Errors) -> f64 = |errors| errors.seen;
 const NEW: fn(&Errors) -> f64 = |errors| errors.new;
 
 pub fn study(context: &Context) -> Result<Output> {
-    let mut output = Output::new().note(
+    let mut output = Output::new().headline("Episodic memory's error ÷ a tuned baseline's, when a regime returns").note(
         "The uncertainty jumps through the regimes A B C A B C D A B C E, at 100 Hz with noise. An \
          error is the RMS of ‖x − x_{r}‖ in the 10 s after a jump. Combined is PI, a disturbance \
          observer and a gradient law on the features that Episodic has. It and PI were tuned for each \
@@ -108,7 +108,8 @@ pub fn ablation(context: &Context) -> Result<Output> {
         "Flights improved (%)",
         "Ratio, new regimes",
     ];
-    let (mut table, mut panels, mut output) = (Table::new(header), Vec::new(), Output::new());
+    let (mut table, mut panels) = (Table::new(header), Vec::new());
+    let mut output = Output::new().headline("Episodic memory's error ÷ its own without slots");
     for aircraft in [&aircraft::boeing() as &dyn Fleet, &aircraft::wing_rock()?] {
         let (runs, name) = (Ensembles { context, aircraft }, aircraft.name());
         panels.push(recovery(runs, &[Episodic, NoSlots])?);

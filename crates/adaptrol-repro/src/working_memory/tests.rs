@@ -47,13 +47,12 @@ fn weights<D: With<Dyn>>(
 ) -> Weights<f64, D, Dyn, U1, Dyn> {
     let layout = layout(settings);
     let (v, neurons) = (numbers(&value["V"]), layout.neurons.value());
-    let by_column = (0..v.len()).map(|k| v[k % inputs.value() * neurons + k / inputs.value()]);
     let output = match value.get("W") {
         Some(w) => [numbers(w), numbers(&value["b_w"])].concat(),
         None => vec![0.0; neurons + 1],
     };
     let mut all =
-        by_column.chain(numbers(&value["b_v"])).chain(output).chain(numbers(&value["mu"]));
+        v.into_iter().chain(numbers(&value["b_v"])).chain(output).chain(numbers(&value["mu"]));
     Weights::<f64, D, Dyn, U1, Dyn>::random(inputs, U1, layout)
         .unwrap()
         .combined([], |_, []| all.next().unwrap())

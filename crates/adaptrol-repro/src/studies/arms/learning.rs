@@ -217,7 +217,9 @@ fn robot(mut output: Output, draws: usize) -> Result<Output> {
 
 pub fn study(context: &Context) -> Result<Output> {
     let draws = context.seeds().min(DRAWS);
-    let output = Output::new().note(format!("{LOOP} Every case has {draws} draws."));
+    let output = Output::new()
+        .headline("A learning model's cost on its second move ÷ the true optimum")
+        .note(format!("{LOOP} Every case has {draws} draws."));
     robot(payload(two_link(output, draws)?, draws)?, draws)
 }
 

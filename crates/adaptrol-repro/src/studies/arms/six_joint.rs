@@ -219,6 +219,7 @@ pub fn study(context: &Context) -> Result<Output> {
         }
     };
     let output = Output::new()
+        .headline("The default controller's error on a robot arm ÷ the migrated LQR's")
         .note(format!(
             "{LOOP} Each joint moves 0.5 to 0.9 rad. Each link's mass and inertia are off by up to \
              30 %, viscous friction is 1 to 5 % of the limit per rad/s, and 2 kg appears at the \

@@ -54,7 +54,10 @@ pub fn study(context: &Context) -> Result<Output> {
         Ok(Trial { start, duration: 6.0, seed: TRAINING, ..cases[index].1.clone() })
     })?;
 
-    let (mut output, mut table, mut panels) = (Output::new(), trial::table(), Vec::new());
+    let (mut table, mut panels) = (trial::table(), Vec::new());
+    let mut output = Output::new().headline(
+        "The default controller's error at 1 kHz ÷ the published law's in ideal continuous time",
+    );
     for ((name, ..), (ideal, trial)) in CASES.into_iter().zip(&cases) {
         let draws = ensemble(REPORTED, context.seeds().min(DRAWS), |mut random| {
             let trial = Trial { seed: random.seed(), ..trial.clone() };
