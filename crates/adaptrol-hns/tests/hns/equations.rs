@@ -288,3 +288,29 @@ fn a_target_or_a_bandwidth_is_refused_just_past_its_bound() {
             .all(|error| error.as_ref().unwrap().contains("bandwidth is"))
     );
 }
+
+proptest! {
+    /// The model is discretised by the trapezoidal rule, over at least the nominal period.
+    #[test]
+    fn the_plan_is_one_step_of_the_discrete_riccati_recursion(seed: u64, elapsed in 0.01..0.2_f64) {
+        let mut problem = Problem::new(seed);
+        let (n, m, random) = (problem.states, problem.inputs, &mut problem.random);
+        let (s, r, p) = (positive_definite(random, n), positive_definite(random, m), positive_definite(random, n));
+        let (cost, limits) = (Cost::new(s.clone(), r.clone()).unwrap(), Bounds::symmetric(Vector::repeat(m, 0.1)).unwrap());
+        let law = Controller::new(problem.model.clone(), cost, &limits, Setup::new(0.1)).unwrap();
+        let (x, origin) = (column(random, n), Goal { state: Vector::zeros(n), rate: Vector::zeros(n) });
+        let mut state = law.start(&x, &origin).unwrap();
+        assert_near(state.riccati_kernel.as_slice(), (&s * 0.1).as_slice(), 1e-14);
+        state.riccati_kernel = p.clone();
+        let next = advanced(&law, &state, [&x, &x], (&origin, &Vector::zeros(m)), elapsed);
+
+        let (h, identity) = (elapsed.max(0.1), DMatrix::identity(n, n));
+        let implicit = (&identity - problem.model.a() * (h / 2.0)).try_inverse().unwrap();
+        let (a, b) = (&implicit * (identity + problem.model.a() * (h / 2.0)), implicit * problem.model.b() * h);
+        let gain = (r * h + b.tr_mul(&p) * &b).try_inverse().unwrap() * b.tr_mul(&p) * &a;
+        let (closed, z) = (&a - b * &gain, x + state.model_rate * elapsed);
+        assert_near(next.riccati_kernel.as_slice(), (a.tr_mul(&p) * &closed + s * h).as_slice(), 1e-9);
+        assert_near(next.striatum.model_command.as_slice(), (-gain * &z).as_slice(), 1e-9);
+        assert_near(next.model_rate.as_slice(), ((closed * &z - z) / h).as_slice(), 1e-9);
+    }
+}

@@ -3,7 +3,7 @@
 
 use crate::laws::*;
 use crate::support::{Draw, PERIOD, few, layout, positioning};
-use adaptrol_core::{Bounds, Sampled};
+use adaptrol_core::{Bounds, Law, Sampled};
 use adaptrol_mann::{Envelope, Episodic};
 use nalgebra::{DMatrix, DVector, dvector};
 use proptest::prelude::*;
@@ -243,5 +243,22 @@ proptest! {
         runner.step(&x, &r).unwrap();
         let exact = x[0] * (runner.law().model().closed_loop()[0] * PERIOD).exp();
         assert_near(runner.state().unwrap().model_state.as_slice(), &[exact], 0.01);
+    }
+}
+
+proptest! {
+    #[test]
+    fn taking_over_presets_each_estimate_to_within_four_times_its_stated_size(seed: u64) {
+        let mut draw = Draw::new(seed);
+        let ((a, b), uncertainty) = (draw.mechanism(2), draw.vector(2).add_scalar(1.1));
+        let envelope = Envelope { uncertainty: uncertainty.clone(), ..crate::support::envelope(4, 2, 1) };
+        let law = Episodic::new(positioning(&a, &b), &envelope, layout(NEURONS, SLOTS)).unwrap();
+        let (x, r, u) = (draw.vector(4), draw.vector(2), draw.vector(2) * 4.0);
+        let mut state = law.start(&x, &r).unwrap();
+        law.take_over(&mut state, at(&x, &r, &Bounds::none()), &u);
+        let f = -b.tr_mul(&b).try_inverse().unwrap() * b.tr_mul(&(a * &x)) - &u;
+        let expected = f.zip_map(&uncertainty, |f, size| f.clamp(-4.0 * size, 4.0 * size));
+        assert_near(law.estimate(&state, &x).as_slice(), expected.as_slice(), 1e-10);
+        prop_assert_eq!(state.lagged_command, u);
     }
 }
