@@ -166,7 +166,7 @@ pub fn assert_dissipates(values: &[[f64; 2]], h: f64) {
 
 /// Over half a second, halving the period must halve the sampled loop's distance from the continuous
 /// one, since the command is held. Fed the continuous loop's own measurements, the law's state must
-/// come four times nearer, since they are interpolated.
+/// come four times nearer, since they are interpolated, or more where RK4's own error leads.
 #[track_caller]
 pub fn assert_sampling_converges<L: ContinuousLaw<Scalar = f64> + Clone>(
     law: &L,
@@ -189,7 +189,7 @@ pub fn assert_sampling_converges<L: ContinuousLaw<Scalar = f64> + Clone>(
         gaps
     });
     let orders = [0, 1].map(|i| (coarse[i] / fine[i]).log2());
-    assert!((orders[0] - 1.0).abs() < 0.25 && (orders[1] - 2.0).abs() < 0.25, "orders {orders:?}");
+    assert!((orders[0] - 1.0).abs() < 0.25 && orders[1] > 1.75, "orders {orders:?}");
 }
 
 /// Checks that a law's longest step resolves its fastest `rate`, without much waste.
