@@ -14,7 +14,7 @@ use crate::{Error, Time};
 /// A differential Riccati equation's solution at one time.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Sample<T: RealField, N: Dim, M: Dim>
+pub struct RiccatiSample<T: RealField, N: Dim, M: Dim>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<M, N>,
 {
@@ -47,7 +47,7 @@ pub fn finite_horizon_lqr<T: RealField + Copy, N: Dim, M: Dim>(
     coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     terminal: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -63,7 +63,7 @@ pub fn differential_riccati<T: RealField + Copy, N: Dim, M: Dim>(
     coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     initial: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -104,7 +104,7 @@ fn samples<T: RealField + Copy, N: Dim, M: Dim>(
     mut coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     boundary: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -118,7 +118,7 @@ where
     let (n, _) = boundary.shape_generic();
     let sample = |(&time, p)| {
         let (_, gain) = evaluate(time, p)?;
-        Ok(Sample {
+        Ok(RiccatiSample {
             time,
             solution: convert::<T, N, N>(p, n, n)?,
             gain: convert::<T, M, N>(&gain, M::from_usize(gain.nrows()), n)?,

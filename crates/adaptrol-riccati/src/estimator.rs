@@ -10,7 +10,7 @@ use crate::{Error, Time, eigenvalues};
 /// A steady-state Kalman filter for `N` states and `P` measurements.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Estimator<T: RealField, N: Dim, P: Dim>
+pub struct KalmanFilter<T: RealField, N: Dim, P: Dim>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, P>,
 {
@@ -26,7 +26,7 @@ where
     pub residual: T,
 }
 
-impl<T: RealField + Copy, N: Dim, P: Dim> Estimator<T, N, P>
+impl<T: RealField + Copy, N: Dim, P: Dim> KalmanFilter<T, N, P>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, P> + Allocator<N>,
 {
@@ -44,7 +44,7 @@ pub fn kalman<T: RealField + Copy, N: Dim, P: Dim>(
     c: &OMatrix<T, P, N>,
     q: &OMatrix<T, N, N>,
     r: &OMatrix<T, P, P>,
-) -> Result<Estimator<T, N, P>, Error>
+) -> Result<KalmanFilter<T, N, P>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, P> + Allocator<P, N> + Allocator<P, P>,
 {
@@ -63,7 +63,7 @@ pub fn discrete_kalman<T: RealField + Copy, N: Dim, P: Dim>(
     c: &OMatrix<T, P, N>,
     q: &OMatrix<T, N, N>,
     r: &OMatrix<T, P, P>,
-) -> Result<Estimator<T, N, P>, Error>
+) -> Result<KalmanFilter<T, N, P>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, P> + Allocator<P, N> + Allocator<P, P>,
 {
@@ -74,12 +74,12 @@ fn estimator<T: RealField + Copy, N: Dim, P: Dim>(
     time: Time,
     (p, n): (P, N),
     dual: [&dyn Source; 4],
-) -> Result<Estimator<T, N, P>, Error>
+) -> Result<KalmanFilter<T, N, P>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, P>,
 {
     let estimator = request::<T>(time, Purpose::Estimator, dual).solve(|answer| {
-        Ok(Estimator {
+        Ok(KalmanFilter {
             solution: export::<T, N, N>(&answer.solution, n, n)?,
             gain: export::<T, N, P>(&answer.gain.t(), n, p)?,
             update_gain: export::<T, N, P>(

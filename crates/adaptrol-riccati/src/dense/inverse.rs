@@ -24,7 +24,7 @@ impl<S: Real, const N: usize> Mat<'_, S, N> {
         if self.stride() <= 8 && self.rows > 0 {
             let mut inverse = self.clone();
             let data = inverse.data_mut();
-            let is_sound = vectorised(
+            let is_sound = Self::vectorised(
                 #[inline(always)]
                 || match self.stride() {
                     4 => eliminate_in_order::<S, 4>(data, self.rows, growth),
@@ -120,18 +120,17 @@ fn eliminate_in_order<S: Real, const STRIDE: usize>(data: &mut [S], n: usize, gr
     let columns = &mut data.as_chunks_mut::<STRIDE>().0[..STRIDE];
     let mut is_sound = true;
     for k in 0..n.min(STRIDE) {
-        let window = |table: &[f64; 16]| -> [f64; STRIDE] { from_fn(|i| table[8 - k + i]) };
-        let (keep, below) = (window(&BESIDE_PIVOT).map(S::from), window(&BELOW_PIVOT));
-        let (pivots, pivot) = (columns[k], columns[k][k]);
-        let limit = growth * pivot.size();
-        let within = (0..STRIDE).fold(true, |all, i| all & (below[i] * pivots[i].size() <= limit));
-        is_sound &= within & (limit > 0.0) & (limit < f64::INFINITY);
-
-        let reciprocal = S::ONE / pivot;
-        let x: [S; STRIDE] = from_fn(|i| ((S::ONE - keep[i]) - pivots[i] * keep[i]) * reciprocal);
+        let (keep, below) = (&BESIDE_PIVOT[8 - k..][..STRIDE], &BELOW_PIVOT[8 - k..][..STRIDE]);
+        let (mut x, pivot) = (columns[k], columns[k][k]);
+        for i in 0..STRIDE {
+            x[i] = (S::from(1.0 - keep[i]) - x[i] * keep[i].into()) / pivot;
+        }
+        // A pivot that is zero or not finite gives NaN in its own row.
+        is_sound &= (0..STRIDE).fold(true, |all, i| all & (below[i] * x[i].size() <= growth));
         for column in columns.iter_mut() {
-            let factor = column[k];
-            *column = from_fn(|i| column[i] * keep[i] + factor * x[i]);
+            let (mut new, factor) = (*column, column[k]);
+            (0..STRIDE).for_each(|i| new[i] = (new[i] * keep[i].into()).plus_product(factor, x[i]));
+            *column = new;
         }
         columns[k] = x;
     }
@@ -186,7 +185,7 @@ fn eliminate<S: Real>(
                 if stride <= 16 {
                     for (group, (y, x)) in column.iter_mut().zip(&*pivots).enumerate() {
                         let keep = others(group);
-                        *y = from_fn(|l| y[l] * keep[l] + factor * x[l]);
+                        *y = from_fn(|l| (y[l] * keep[l]).plus_product(factor, x[l]));
                     }
                 } else {
                     add_multiple(column.as_flattened_mut(), factor, pivots.as_flattened());

@@ -1,4 +1,4 @@
-//! Matrix products: AVX2 tiles chosen at run time, and their portable twin.
+//! Matrix products and transposes: AVX2 tiles chosen at run time, and their portable twin.
 
 use super::real::{Double, Real};
 
@@ -24,7 +24,7 @@ pub(super) fn multiply(product: Product<'_, f64>) {
     if let Some(cpu) = avx2::Cpu::detect() {
         return cpu.multiply(product);
     }
-    portable(product);
+    outlined(product);
 }
 
 pub(super) fn multiply_extended(product: Product<'_, Double>) {
@@ -32,7 +32,22 @@ pub(super) fn multiply_extended(product: Product<'_, Double>) {
     if let Some(cpu) = avx2::Cpu::detect() {
         return cpu.multiply_extended(product);
     }
-    portable(product);
+    outlined(product);
+}
+
+#[inline(always)]
+pub(super) fn transpose(tile: [[f64; 4]; 4]) -> [[f64; 4]; 4] {
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    if let Some(cpu) = avx2::Cpu::detect() {
+        return cpu.transpose(tile);
+    }
+    portable_transpose(tile)
+}
+
+#[inline(always)]
+pub(super) fn portable_transpose<S: Copy>([a, b, c, d]: [[S; 4]; 4]) -> [[S; 4]; 4] {
+    let row = |i: usize| [a[i], b[i], c[i], d[i]];
+    [row(0), row(1), row(2), row(3)]
 }
 
 /// Runs `work`, which must be `#[inline(always)]`, compiled for the widest vectors available.
@@ -46,11 +61,17 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 }
 
 #[inline(never)]
-fn portable<S: Real>(product: Product<'_, S>) {
+fn outlined<S: Real>(product: Product<'_, S>) {
+    portable(product);
+}
+
+#[inline(always)]
+pub(super) fn portable<S: Real>(product: Product<'_, S>) {
     let Product { c, a, b, rows, columns, depth, accumulate, lower } = product;
     let b_stride = super::pool::padded(depth);
     for j in (0..columns).step_by(4) {
-        let b: [&[S]; 4] = core::array::from_fn(|l| &b[(j + l) * b_stride..][..depth]);
+        let column = |l: usize| &b[(j + l) * b_stride..][..depth];
+        let b = [column(0), column(1), column(2), column(3)];
         for i in (if lower { j } else { 0 }..rows).step_by(4) {
             let mut tile = [[S::ZERO; 4]; 4];
             for k in 0..depth {
@@ -76,10 +97,11 @@ mod tests {
     use super::*;
     use crate::dense::{Noise, pool::padded};
 
-    fn agrees_with_portable<S: Real>() {
+    /// A `divisor` of 1 leaves the entries plain doubles.
+    fn agrees_with_portable<S: Real>(divisor: f64) {
         let mut noise = Noise::default();
         let mut random = |length| -> Vec<S> {
-            (0..length).map(|_| S::from(noise.draw()) / 3.0.into()).collect()
+            (0..length).map(|_| S::from(noise.draw()) / divisor.into()).collect()
         };
         let shapes = [
             (0, 4, 3),
@@ -111,7 +133,8 @@ mod tests {
                 portable(Product { c: &mut twin, a, b, rows, columns, depth, accumulate, lower });
                 for k in (0..rows * columns).filter(|k| !lower || k % rows >= k / rows) {
                     assert!(
-                        (fast[k] - twin[k]).size() <= S::EPSILON * depth as f64,
+                        (fast[k] - twin[k]).size()
+                            <= S::EPSILON * depth as f64 * (3.0 / divisor).powi(2),
                         "{rows}×{depth}×{columns}"
                     );
                 }
@@ -121,7 +144,11 @@ mod tests {
 
     #[test]
     fn vector_kernels_agree_with_their_portable_twin() {
-        agrees_with_portable::<f64>();
-        agrees_with_portable::<Double>();
+        agrees_with_portable::<f64>(3.0);
+        agrees_with_portable::<Double>(3.0);
+        agrees_with_portable::<Double>(1.0);
+        let tile = [0.0, 4.0, 8.0, 12.0].map(|x| [x, x + 1.0, x + 2.0, x + 3.0]);
+        assert_eq!(transpose(tile), portable_transpose(tile));
+        assert_eq!(transpose(tile)[1], [1.0, 5.0, 9.0, 13.0]);
     }
 }

@@ -2,22 +2,30 @@
 
 use core::ops::{Add, Index, IndexMut, Mul, Range, Sub};
 
-use super::kernel::{Product, vectorised};
+use super::columns::one_group_at_a_time;
+use super::kernel::{Product, portable, portable_transpose, vectorised};
 use super::pool::{Pool, padded};
 use super::{Real, power_of_two};
 
-/// The size up to which the first rung holds matrices in place. That second copy of the code
-/// pays only where the vector kernels can be inlined.
-pub(crate) const TILE: usize =
-    if cfg!(all(feature = "std", target_feature = "avx2")) { 4 } else { 0 };
+/// The size up to which the first rung holds matrices in place. That second copy of the code is left
+/// out of builds for small machines.
+pub(crate) const TILE: usize = if cfg!(feature = "std") { 4 } else { 0 };
+
+/// Whether this many rows or columns have the padding of a [`TILE`].
+#[inline(always)]
+pub(crate) fn in_place(size: usize) -> bool {
+    size != 0 && padded(size) == TILE
+}
 
 /// Column-major, with rows and columns padded by zeros to multiples of four.
 ///
 /// If `N` is not zero, the matrix is instead padded to `N`×`N` and held in place. The same code then
 /// has no loops or bookkeeping left, and keeps a small matrix in registers.
+// With the entries first, a move copies whole columns, and loads need not wait for its stores.
+#[repr(C)]
 pub(crate) struct Mat<'a, S: Real = f64, const N: usize = 0> {
-    buffer: &'a mut [S],
     in_place: [[S; N]; N],
+    buffer: &'a mut [S],
     pub pool: &'a Pool<'a>,
     pub rows: usize,
     pub columns: usize,
@@ -70,6 +78,21 @@ impl<'a, S: Real> Mat<'a, S> {
         block
     }
 
+    /// The `I`×`J` block at a row and column, row by row.
+    #[inline(always)]
+    pub fn entries<const I: usize, const J: usize>(
+        &self,
+        row: usize,
+        column: usize,
+    ) -> [[S; J]; I] {
+        let mut block = [[S::ZERO; J]; I];
+        for j in 0..J {
+            let column = &self.storage()[(column + j) * self.stride() + row..][..I];
+            block.iter_mut().zip(column).for_each(|(row, &x)| row[j] = x);
+        }
+        block
+    }
+
     pub fn set_block(&mut self, row: usize, column: usize, block: &Self) {
         for j in 0..block.columns {
             self.column_mut(column + j)[row..row + block.rows].copy_from_slice(block.column(j));
@@ -78,6 +101,20 @@ impl<'a, S: Real> Mat<'a, S> {
 }
 
 impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
+    /// Kernels chosen at run time cannot be inlined, which a matrix held in place would notice.
+    const USES_KERNELS: bool = N == 0 || cfg!(target_feature = "avx2");
+
+    /// [`vectorised`], if that suits this storage.
+    #[inline(always)]
+    pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+        if Self::USES_KERNELS { vectorised(work) } else { work() }
+    }
+
+    #[inline(always)]
+    fn transpose(tile: [[S; 4]; 4]) -> [[S; 4]; 4] {
+        if Self::USES_KERNELS { S::transpose(tile) } else { portable_transpose(tile) }
+    }
+
     /// Holds stale numbers: the caller overwrites all of them, padding included.
     #[inline(always)]
     fn stale(pool: &'a Pool<'a>, rows: usize, columns: usize) -> Self {
@@ -105,12 +142,6 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
         let mut copy = Mat::stale(self.pool, self.rows, self.columns);
         copy.combine(self, |_, x| T::narrow(x.widen()));
         copy
-    }
-
-    /// Whether the matrix has the padding of a [`TILE`].
-    #[inline]
-    pub fn fills_tile(&self) -> bool {
-        TILE != 0 && self.data().len() == TILE * TILE
     }
 
     /// The distance between the starts of two columns.
@@ -187,7 +218,9 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
         let (ours, theirs) =
             (self.data_mut().as_chunks_mut::<16>().0, other.data().as_chunks::<16>().0);
         for (ours, theirs) in ours.iter_mut().zip(theirs) {
-            *ours = core::array::from_fn(|k| entry(ours[k], theirs[k]));
+            let (mut result, theirs) = (*ours, *theirs);
+            (0..16).for_each(|k| result[k] = entry(result[k], theirs[k]));
+            *ours = result;
         }
     }
 
@@ -195,19 +228,42 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
     #[inline]
     pub fn t(&self) -> Self {
         let mut transpose = Self::stale(self.pool, self.columns, self.rows);
-        let (height, width) = (self.stride() / 4, transpose.stride() / 4);
-        let (from, to) = (self.data().as_chunks().0, transpose.data_mut().as_chunks_mut().0);
-        vectorised(
+        let (rows, columns) = (self.stride(), transpose.stride());
+        Self::vectorised(
             #[inline(always)]
-            || {
-                for j in 0..width {
-                    for i in 0..height {
-                        write_tile(to, width, j, i, transposed_tile(from, height, i, j));
-                    }
-                }
-            },
+            || transpose.set_transposed(0, 0, self, 0..rows, 0..columns),
         );
         transpose
+    }
+
+    /// Puts the transpose of a block of `source` at a row and column. All are multiples of four.
+    #[inline(always)]
+    pub fn set_transposed(
+        &mut self,
+        row: usize,
+        column: usize,
+        source: &Mat<'_, S, N>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) {
+        let (height, width) = (source.stride() / 4, self.stride() / 4);
+        let (from, to) = (source.data().as_chunks().0, self.data_mut().as_chunks_mut().0);
+        if rows.is_empty() {
+            return;
+        }
+        let rows = rows.start / 4..rows.end / 4;
+        for j in 0..columns.len() / 4 {
+            let from = |l| &from[(columns.start + 4 * j + l) * height..][rows.clone()];
+            let tiles = from(0).iter().zip(from(1)).zip(from(2)).zip(from(3));
+            for ((((&a, &b), &c), &d), to) in
+                tiles.zip(to[column * width..].chunks_exact_mut(4 * width))
+            {
+                if N == 0 {
+                    one_group_at_a_time();
+                }
+                write_tile(to, width, row / 4 + j, 0, Self::transpose([a, b, c, d]));
+            }
+        }
     }
 
     /// M + shift·I.
@@ -231,7 +287,7 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
         debug_assert_eq!((self.rows, a.columns, self.columns), (a.rows, b.rows, b.columns));
         let (rows, columns) = (self.stride(), Self::padded(self.columns));
         let depth = if N == 0 { a.columns } else { N };
-        S::multiply(Product {
+        let product = Product {
             c: self.storage_mut(),
             a: a.storage(),
             b: b.storage(),
@@ -240,7 +296,8 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
             depth,
             accumulate,
             lower,
-        });
+        };
+        if Self::USES_KERNELS { S::multiply(product) } else { portable(product) }
     }
 
     /// M + AB.
@@ -259,20 +316,20 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
 
     /// Copies the lower triangle to the upper.
     #[inline]
-    fn mirrored(mut self) -> Self {
+    pub fn mirrored(mut self) -> Self {
         let size = self.stride() / 4;
         let data = self.data_mut().as_chunks_mut().0;
-        vectorised(
+        Self::vectorised(
             #[inline(always)]
             || {
                 for j in 0..size {
-                    let mut tile = transposed_tile(data, size, j, j);
+                    let mut tile = Self::transpose(read_tile(data, size, j, j));
                     for (row, column) in [(1, 0), (2, 0), (3, 0), (2, 1), (3, 1), (3, 2)] {
                         tile[column][row] = tile[row][column];
                     }
                     write_tile(data, size, j, j, tile);
                     for i in j + 1..size {
-                        write_tile(data, size, j, i, transposed_tile(data, size, i, j));
+                        write_tile(data, size, j, i, Self::transpose(read_tile(data, size, i, j)));
                     }
                 }
             },
@@ -294,20 +351,19 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
         product.mirrored()
     }
 
-    /// [`Self::symmetric_product`], where the result need only be symmetric to rounding.
-    #[inline(always)]
-    pub fn nearly_symmetric_product(&self, b: &Self) -> Self {
-        if self.stride() <= 8 { self * b } else { self.symmetric_product(b) }
-    }
-
     /// The sum of the products of corresponding entries.
     #[inline]
     pub fn dot(&self, other: &Self) -> f64 {
-        let mut sums = [0.0; 8];
-        for (x, y) in self.data().as_chunks::<8>().0.iter().zip(other.data().as_chunks::<8>().0) {
-            sums = core::array::from_fn(|k| sums[k] + x[k].rounded() * y[k].rounded());
+        let mut sums = [[0.0; 4]; 4];
+        for (x, y) in self.data().as_chunks::<16>().0.iter().zip(other.data().as_chunks::<16>().0) {
+            for k in 0..16 {
+                sums[k / 4][k % 4] =
+                    sums[k / 4][k % 4].plus_product(x[k].rounded(), y[k].rounded());
+            }
         }
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+        let mut total = [0.0; 4];
+        (0..4).for_each(|l| total[l] = (sums[0][l] + sums[1][l]) + (sums[2][l] + sums[3][l]));
+        (total[0] + total[2]) + (total[1] + total[3])
     }
 
     /// The Frobenius norm.
@@ -353,17 +409,11 @@ impl<'a, S: Real, const N: usize> Mat<'a, S, N> {
     }
 }
 
-/// The transpose of the 4×4 tile (i, j) of a matrix that is `height` tiles high.
+/// The 4×4 tile (i, j) of a matrix that is `height` tiles high.
 #[inline(always)]
-fn transposed_tile<S: Copy>(data: &[[S; 4]], height: usize, i: usize, j: usize) -> [[S; 4]; 4] {
+fn read_tile<S: Copy>(data: &[[S; 4]], height: usize, i: usize, j: usize) -> [[S; 4]; 4] {
     let at = 4 * j * height + i;
-    let [a, b, c, d] = [data[at], data[at + height], data[at + 2 * height], data[at + 3 * height]];
-    [
-        [a[0], b[0], c[0], d[0]],
-        [a[1], b[1], c[1], d[1]],
-        [a[2], b[2], c[2], d[2]],
-        [a[3], b[3], c[3], d[3]],
-    ]
+    [data[at], data[at + height], data[at + 2 * height], data[at + 3 * height]]
 }
 
 #[inline(always)]
@@ -371,12 +421,6 @@ fn write_tile<S: Copy>(data: &mut [[S; 4]], height: usize, i: usize, j: usize, t
     let at = 4 * j * height + i;
     [data[at + 3 * height], data[at + 2 * height], data[at + height], data[at]] =
         [tile[3], tile[2], tile[1], tile[0]];
-}
-
-/// y += factor·x.
-#[inline(always)]
-pub(crate) fn add_multiple<S: Real>(y: &mut [S], factor: S, x: &[S]) {
-    y.iter_mut().zip(x).for_each(|(y, &x)| *y += factor * x);
 }
 
 impl<S: Real, const N: usize> Clone for Mat<'_, S, N> {

@@ -20,7 +20,9 @@ pub(crate) struct Pool<'a> {
     returned: [Cell<&'a mut [f64]>; 32],
     returned_count: Cell<usize>,
     #[cfg(feature = "std")]
-    heap: &'a core::cell::OnceCell<typed_arena::Arena<Vec<f64>>>,
+    heap: &'a core::cell::OnceCell<typed_arena::Arena<[f64; 8]>>,
+    #[cfg(feature = "std")]
+    slots: usize,
 }
 
 impl<'a> Pool<'a> {
@@ -44,6 +46,8 @@ impl<'a> Pool<'a> {
                 returned_count: Cell::new(0),
                 #[cfg(feature = "std")]
                 heap: &Default::default(),
+                #[cfg(feature = "std")]
+                slots,
             };
             if let Some(work) = work.take() {
                 result = work(&pool);
@@ -91,14 +95,22 @@ impl<'a> Pool<'a> {
         }
         #[cfg(feature = "std")]
         if length_of(&self.unused) < length {
-            return aligned(
-                self.heap.get_or_init(Default::default).alloc(vec![0.0; length + 8]),
-                length,
-            );
+            return self.allocate(length);
         }
         let (buffer, rest) = self.unused.take().split_at_mut(length);
         self.unused.set(rest);
         buffer
+    }
+
+    /// One ample block, of up to 30 MB, is quickest to obtain, and only the part in use is cleared.
+    #[cfg(feature = "std")]
+    fn allocate(&self, length: usize) -> &'a mut [f64] {
+        let reserve =
+            || typed_arena::Arena::with_capacity((self.slot * self.slots / 4).min(490_000));
+        let lines = core::iter::repeat_n([0.0; 8], length / 8 + 1);
+        let buffer = self.heap.get_or_init(reserve).alloc_extend(lines).as_flattened_mut();
+        let start = buffer.as_ptr().align_offset(64).min(8);
+        &mut buffer[start..start + length]
     }
 
     #[inline(always)]
@@ -111,7 +123,8 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// Calls `work` with `length` numbers, on the stack if they fit.
+/// Calls `work` with `length` numbers on the stack, or with none if they do not fit. Without a heap,
+/// `work` then does not run, and the problem is refused as too large.
 fn with_memory(length: usize, work: &mut dyn FnMut(&mut [f64])) {
     #[repr(align(64))]
     struct Aligned<const LENGTH: usize>([f64; LENGTH]);
@@ -126,26 +139,10 @@ fn with_memory(length: usize, work: &mut dyn FnMut(&mut [f64])) {
         ($($limit:literal)*) => {
             match length {
                 $(_ if length <= $limit => frame::<$limit>(work),)*
-                _ => with_heap(length, work),
+                _ if cfg!(feature = "std") => work(&mut []),
+                _ => {}
             }
         };
     }
     smallest_of!(256 384 512 768 1024 1536 2048 3072 4096 6144 8192 10240 12288 16384 20480 28672 36864);
-}
-
-/// One block is quickest to obtain. Past 30 MB, matrices are allocated only as they are needed.
-#[cfg(feature = "std")]
-fn with_heap(length: usize, work: &mut dyn FnMut(&mut [f64])) {
-    let length = length.min(3_900_000);
-    work(aligned(&mut vec![0.0; length + 8], length));
-}
-
-/// Without a heap, `work` does not run and the problem is refused as too large.
-#[cfg(not(feature = "std"))]
-fn with_heap(_: usize, _: &mut dyn FnMut(&mut [f64])) {}
-
-#[cfg(feature = "std")]
-fn aligned(buffer: &mut [f64], length: usize) -> &mut [f64] {
-    let start = buffer.as_ptr().align_offset(64).min(8);
-    &mut buffer[start..start + length]
 }

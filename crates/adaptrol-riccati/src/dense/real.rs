@@ -28,7 +28,20 @@ pub(crate) trait Real:
     fn widen(self) -> Double;
     fn narrow(value: Double) -> Self;
     fn root(self) -> Self;
+    /// This number, which must not be negative, with the sign of `other`.
+    fn with_sign(self, other: f64) -> Self;
     fn multiply(product: Product<'_, Self>);
+
+    /// self + ab, with one rounding where the build has an instruction for that.
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        self + a * b
+    }
+
+    #[inline(always)]
+    fn transpose(tile: [[Self; 4]; 4]) -> [[Self; 4]; 4] {
+        kernel::portable_transpose(tile)
+    }
 
     #[inline(always)]
     fn size(self) -> f64 {
@@ -58,8 +71,21 @@ impl Real for f64 {
         ComplexField::sqrt(self)
     }
     #[inline(always)]
+    fn with_sign(self, other: f64) -> Self {
+        self.copysign(other)
+    }
+    #[inline(always)]
     fn multiply(product: Product<'_, Self>) {
         kernel::multiply(product);
+    }
+    #[cfg(all(feature = "std", target_feature = "fma"))]
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        a.mul_add(b, self)
+    }
+    #[inline(always)]
+    fn transpose(tile: [[Self; 4]; 4]) -> [[Self; 4]; 4] {
+        kernel::transpose(tile)
     }
 }
 
@@ -72,6 +98,11 @@ pub(crate) struct Double {
 }
 
 impl Double {
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    pub(super) fn low(self) -> f64 {
+        self.low
+    }
+
     /// The exact sum of two doubles.
     #[inline(always)]
     fn sum(a: f64, b: f64) -> Self {
@@ -111,6 +142,9 @@ impl Real for Double {
         }
         let guess = Self::from(self.high.root());
         guess + ((self - guess * guess).high / (2.0 * guess.high)).into()
+    }
+    fn with_sign(self, other: f64) -> Self {
+        if other.is_sign_negative() { -self } else { self }
     }
     fn multiply(product: Product<'_, Self>) {
         kernel::multiply_extended(product);

@@ -2,8 +2,11 @@
 
 use super::Time;
 use super::problem::Standard;
-use super::smith::{NEGLIGIBLE, cayley_shift};
-use crate::dense::Mat;
+use super::smith::{NEGLIGIBLE, cayley_shift, grows};
+use crate::dense::{Mat, vectorised};
+
+/// Once ‖E‖² is below this, (I + GH)⁻¹ stays as it is: its change would move X by the cube.
+const SETTLED: f64 = 1e-5;
 
 /// A solution, in the hope that it is the stabilising one: the caller checks.
 ///
@@ -12,27 +15,74 @@ pub(super) fn doubling<const N: usize>(
     time: Time,
     equation: Standard<'_, f64, N>,
 ) -> Option<Mat<'_, f64, N>> {
+    vectorised(
+        #[inline(always)]
+        || iterate(time, equation),
+    )
+}
+
+#[inline(always)]
+fn iterate<const N: usize>(time: Time, equation: Standard<'_, f64, N>) -> Option<Mat<'_, f64, N>> {
     let Standard { a: mut e, mut g, q: mut h } = match time {
         Time::Continuous => cayley(equation)?,
         Time::Discrete => equation,
     };
+    let (limit, mut origin) = (e.rows as f64 + 16.0, None);
+    let identity = Mat::blank(e.pool, e.rows, e.rows).shifted(1.0);
+    let (mut size, mut w, mut is_settled) = (e.dot(&e), identity.clone(), false);
     for _ in 0..64 {
-        let size = e.dot(&e);
-        if !size.is_finite() {
-            return None;
+        // An unstable mode that the cost does not see makes E grow for ever. Any positive origin
+        // brings that mode into the cost.
+        if size > limit && origin.is_none() && grows(&e, limit) {
+            let shift = *origin.insert(1.0 / g.norm());
+            Standard { a: e, g, q: h } = about(shift, Standard { a: e, g, q: h })?;
         }
-        let w = (&g * &h).shifted(1.0).quick_inverse()?;
+        if !is_settled {
+            w = identity.clone().plus_product(&g, &h).quick_inverse()?;
+        }
         let (we, transpose) = (&w * &e, e.t());
-        let image = &h * &we;
+        let image = &transpose * &h;
+        h = h.plus_nearly_symmetric(&image, &we);
         if size < NEGLIGIBLE {
-            return Some(h.plus_symmetric(&transpose, &image)).filter(Mat::is_finite);
+            break;
         }
-        h = h.plus_nearly_symmetric(&transpose, &image);
-        let image = &e * &w.nearly_symmetric_product(&g);
-        g = g.plus_nearly_symmetric(&image, &transpose);
+        is_settled = size < SETTLED;
+        if !is_settled {
+            // Of EWGEᵀ, the first grouping waits less for W, and the second does less work.
+            g = match e.stride() <= 8 {
+                true => {
+                    let image = &g * &transpose;
+                    g.plus_product(&(&e * &w), &image)
+                }
+                false => {
+                    let image = &e * &w.symmetric_product(&g);
+                    g.plus_symmetric(&image, &transpose)
+                }
+            };
+        }
         e = &e * &we;
+        size = Some(e.dot(&e)).filter(|size| size.is_finite())?;
+        if size < NEGLIGIBLE * NEGLIGIBLE {
+            break;
+        }
     }
-    None
+    let x = if let Some(shift) = origin { h.shifted(shift) } else { h };
+    (size < NEGLIGIBLE && x.is_finite()).then(|| x.mirrored())
+}
+
+/// The discrete equation that X − `shift`·I solves.
+#[cold]
+fn about<const N: usize>(
+    shift: f64,
+    Standard { a, g, q }: Standard<'_, f64, N>,
+) -> Option<Standard<'_, f64, N>> {
+    let w = (g.clone() * shift).shifted(1.0).quick_inverse()?;
+    let closed_loop = &w * &a;
+    Some(Standard {
+        q: q.shifted(-shift).plus_symmetric(&(a.t() * shift), &closed_loop),
+        g: w.symmetric_product(&g),
+        a: closed_loop,
+    })
 }
 
 /// The discrete equation that has the same stabilising solution as a continuous one.

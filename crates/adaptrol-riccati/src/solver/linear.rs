@@ -5,7 +5,7 @@ use super::refinement::{Progress, SOUND_RESIDUAL, TRIALS, disturb, disturb_plant
 use super::smith::{Estimate, smith};
 use super::{Time, affords_extended, ratio};
 use crate::Error;
-use crate::dense::{Double, Mat, Noise, Pool, Real, TILE, power_of_two};
+use crate::dense::{Double, Mat, Noise, Pool, Real, TILE, in_place, power_of_two};
 use crate::input::{Source, read, read_symmetric};
 
 /// Receives X and its relative residual.
@@ -98,7 +98,7 @@ impl<'a> Equation<'a> {
 
     fn by_doubling(&self, epsilon: f64) -> Option<(Mat<'a>, f64)> {
         let (x, amplification) =
-            if self.a.fills_tile() { self.smith_in::<TILE>() } else { self.smith_in::<0>() }?;
+            if in_place(self.a.rows) { self.smith_in::<TILE>() } else { self.smith_in::<0>() }?;
         let estimate = self.estimate(&x, amplification);
         let is_determined = estimate.condition < (1e-3 / epsilon).min(1e7);
         if is_determined && estimate.is_accurate(epsilon) {
@@ -204,3 +204,6 @@ impl<'a> Equation<'a, Double> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

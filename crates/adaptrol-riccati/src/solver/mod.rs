@@ -15,6 +15,9 @@ pub(crate) mod problem;
 mod refinement;
 pub(crate) mod riccati;
 mod smith;
+#[cfg(test)]
+mod tests;
+mod triangular;
 mod units;
 
 use nalgebra::Complex;

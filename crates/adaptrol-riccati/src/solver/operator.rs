@@ -1,14 +1,11 @@
 //! The Bartels–Stewart method: a Lyapunov or Sylvester operator, factored into Schur forms.
 
-use core::ops::Range;
-
 use nalgebra::Complex;
 
 use super::refinement::UNDETERMINED;
+use super::triangular::substitute;
 use super::{Time, ratio};
-use crate::dense::{
-    Double, Mat, Noise, Real, Schur, add_multiple, balance, solve_block, vectorised,
-};
+use crate::dense::{Double, Mat, Noise, Real, Schur, balance};
 
 /// X ↦ AᵀX + XB, or X ↦ AᵀXB − X.
 pub(super) struct Operator<'a, S: Real> {
@@ -54,10 +51,6 @@ impl<'a, S: Real> Operator<'a, S> {
         let mut x = c.scaled(|i| left.scales[(i, 0)], |j| right.scales[(j, 0)]);
         x = self.transform(&left.schur.u.t(), x, &right.schur.u);
         x = self.solve_triangular(x);
-        if self.right.is_none() {
-            // The two triangles round differently, and only their mean solves a nearby equation.
-            x = x.plus_transpose() * 0.5;
-        }
         x = self.transform(&left.schur.u, x, &right.schur.u.t());
         x.scaled(|i| 1.0 / left.scales[(i, 0)], |j| 1.0 / right.scales[(j, 0)])
     }
@@ -67,80 +60,8 @@ impl<'a, S: Real> Operator<'a, S> {
         if self.right.is_some() { left * &x } else { left.symmetric_product(&x) }
     }
 
-    /// Substitutes forwards through TᵀY + YR + C = 0 or TᵀYR − Y + C = 0, a block at a time.
-    fn solve_triangular(&self, mut y: Mat<'a, S>) -> Mat<'a, S> {
-        let (left, right) = (&self.left.schur, &self.right().schur);
-        let (lower, r) = (left.t.t(), &right.t);
-        // TᵀY, as far as Y is known.
-        let mut image = Mat::zeros(y.pool, y.rows, y.columns);
-        let stride = y.stride();
-        if stride == 0 {
-            return y;
-        }
-        vectorised(
-            #[inline(always)]
-            || {
-                for columns in right.blocks() {
-                    let (known, unknown) = y.data_mut().split_at_mut(columns.start * stride);
-                    let known = if self.time == Time::Continuous { &*known } else { image.data() };
-                    for (j, column) in columns.clone().zip(unknown.chunks_exact_mut(stride)) {
-                        for (&r, known) in
-                            r.column(j)[..columns.start].iter().zip(known.chunks_exact(stride))
-                        {
-                            add_multiple(column, r, known);
-                        }
-                    }
-                    for rows in left.blocks() {
-                        let block = self.solve_block(&rows, &columns, &y, &image);
-                        for (j, block) in columns.clone().zip(block.chunks_exact(rows.len())) {
-                            // Whole groups of four from a fixed boundary; T is zero above the block.
-                            let from = rows.start & !3;
-                            for (i, &value) in rows.clone().zip(block) {
-                                y[(i, j)] = value;
-                                add_multiple(
-                                    &mut image.data_mut()[j * stride..][from..stride],
-                                    value,
-                                    &lower.data()[i * stride..][from..stride],
-                                );
-                            }
-                        }
-                    }
-                }
-            },
-        );
-        y
-    }
-
-    #[inline(always)]
-    fn solve_block(
-        &self,
-        rows: &Range<usize>,
-        columns: &Range<usize>,
-        c: &Mat<'a, S>,
-        image: &Mat<'a, S>,
-    ) -> [S; 4] {
-        let (top, first) = (rows.start, columns.start);
-        let t = |i, k| self.left.schur.t[(top + k, top + i)];
-        let r = |l, j| self.right().schur.t[(first + l, first + j)];
-        let when = |condition, value| if condition { value } else { S::ZERO };
-        match self.time {
-            Time::Continuous => solve_block(
-                rows.len(),
-                columns.len(),
-                |i, j, k, l| when(j == l, t(i, k)) + when(i == k, r(l, j)),
-                |i, j| -(c[(top + i, first + j)] + image[(top + i, first + j)]),
-            ),
-            Time::Discrete => solve_block(
-                rows.len(),
-                columns.len(),
-                |i, j, k, l| t(i, k) * r(l, j) - when((i, j) == (k, l), S::ONE),
-                |i, j| {
-                    -(0..columns.len()).fold(c[(top + i, first + j)], |sum, l| {
-                        sum + image[(top + i, first + l)] * r(l, j)
-                    })
-                },
-            ),
-        }
+    fn solve_triangular(&self, c: Mat<'a, S>) -> Mat<'a, S> {
+        substitute(self.time, &self.left.schur, self.right.as_ref().map(|side| &side.schur), c)
     }
 
     /// The size of the balanced operator.

@@ -79,7 +79,7 @@ impl<'a, S: Real, const N: usize> Problem<'a, S, N> {
             Time::Continuous => (self.r.clone(), bx),
             Time::Discrete => (self.r.clone().plus_symmetric(&bx, &self.b), &bx * &self.a),
         };
-        (weight, self.s.iter().fold(slope, |slope, s| slope + &s.t()))
+        (weight, if let Some(s) = &self.s { slope + &s.t() } else { slope })
     }
 
     /// `None` if the input's weight is singular.
@@ -105,7 +105,7 @@ impl<'a, S: Real, const N: usize> Problem<'a, S, N> {
         closed_loop: &Mat<'a, S, N>,
     ) -> Mat<'a, S, N> {
         let cost = self.q.clone().plus_symmetric(&gain.t(), &(&self.r * gain));
-        let cost = self.s.iter().fold(cost, |cost, s| cost - &(s * gain).plus_transpose());
+        let cost = if let Some(s) = &self.s { cost - &(s * gain).plus_transpose() } else { cost };
         self.time.lyapunov(closed_loop, cost, x)
     }
 

@@ -1,7 +1,5 @@
 //! The ladder of methods for algebraic Riccati equations.
 
-use core::ops::ControlFlow;
-
 use super::diagnosis::diagnose;
 use super::doubling::doubling;
 use super::hamiltonian::{Hamiltonian, best_centre};
@@ -12,8 +10,8 @@ use super::smith::{Estimate, smith};
 use super::units::Units;
 use super::{Time, affords_extended};
 use crate::Error;
-use crate::dense::{Double, Mat, Pool, Real, TILE};
-use crate::input::{Source, read, read_symmetric};
+use crate::dense::{Double, Mat, Pool, Real, TILE, in_place};
+use crate::input::{Source, read_symmetric};
 
 /// What the equation is solved for.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +47,7 @@ pub(crate) struct Request<'r> {
 
 /// Matrices that the first rung, and each later one, hold at once.
 const FAST_SLOTS: usize = 24;
+const IN_PLACE_SLOTS: usize = 16;
 pub(super) const CAREFUL_SLOTS: usize = 64;
 
 impl Request<'_> {
@@ -61,45 +60,70 @@ impl Request<'_> {
 
     fn solve_into(&self, receiver: &mut dyn FnMut(&Answer<'_>)) -> Result<(), Error> {
         let (n, m) = (self.matrices[0].shape().0, self.matrices[1].shape().1);
-        Pool::with(n.max(m), FAST_SLOTS, |pool| {
-            let problem = self.read(pool, n, m)?;
-            let warm = match self.start {
-                Start::Cold => None,
-                Start::Warm(x) => self
-                    .iterate(&problem, read_symmetric(pool, "the previous X", x, n, self.epsilon)?),
-                Start::OneStep(x) => {
-                    self.step(&problem, read_symmetric(pool, "the previous X", x, n, self.epsilon)?)
+        let is_in_place = matches!(self.start, Start::Cold) && in_place(n) && in_place(m);
+        Pool::with(n.max(m), if is_in_place { IN_PLACE_SLOTS } else { FAST_SLOTS }, |pool| {
+            let answer = match is_in_place {
+                true => {
+                    self.with_problem::<TILE, _>(pool, (n, m), |problem| self.solve_cold(problem))
                 }
+                false => self.with_problem(pool, (n, m), |problem| self.solve_in_pool(problem)),
             };
-            receiver(&warm.unwrap_or_else(|| self.solve_cold(&problem))?);
+            receiver(answer.as_ref().map_err(|error| *error)?);
             Ok(())
         })
     }
 
-    fn read<'a>(&self, pool: &'a Pool<'a>, n: usize, m: usize) -> Result<Problem<'a>, Error> {
-        let [a, b, q, r] = self.matrices;
-        let problem = Problem {
-            time: self.time,
-            a: read(pool, "A", a, (n, n))?,
-            b: read(pool, "B", b, (n, m))?,
-            q: read_symmetric(pool, "Q", q, n, self.epsilon)?,
-            r: read_symmetric(pool, "R", r, m, self.epsilon)?,
-            s: self.cross.map(|s| read(pool, "S", s, (n, m))).transpose()?,
+    fn solve_in_pool<'a>(&self, problem: &Problem<'a>) -> Result<Answer<'a>, Error> {
+        let Mat { pool, rows, .. } = problem.a;
+        let previous = |x| read_symmetric(pool, "the previous X", x, rows, self.epsilon);
+        let warm = match self.start {
+            Start::Cold => None,
+            Start::Warm(x) => self.iterate(problem, previous(x)?),
+            Start::OneStep(x) => self.step(problem, previous(x)?),
         };
+        warm.unwrap_or_else(|| self.solve_cold(problem))
+    }
+
+    /// Checks the data, and runs `work` on them where they lie: in place, they are slow to move.
+    #[inline(always)]
+    fn with_problem<'a, const N: usize, R>(
+        &self,
+        pool: &'a Pool<'a>,
+        (n, m): (usize, usize),
+        work: impl FnOnce(&Problem<'a, f64, N>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let [a, b, q, r] = self.matrices;
+        let mut problem = Problem {
+            time: self.time,
+            a: Mat::blank(pool, n, n),
+            b: Mat::blank(pool, n, m),
+            q: Mat::blank(pool, n, n),
+            r: Mat::blank(pool, m, m),
+            s: None,
+        };
+        problem.a.read("A", a)?;
+        problem.b.read("B", b)?;
+        problem.q.read_symmetric("Q", q, self.epsilon)?;
+        problem.r.read_symmetric("R", r, self.epsilon)?;
+        if let Some(s) = self.cross {
+            problem.s.insert(Mat::blank(pool, n, m)).read("S", s)?;
+        }
         if self.time == Time::Continuous {
             let is_invertible =
-                |inverse: &Mat<'_>| condition(&problem.r, inverse) * self.epsilon < 0.25;
+                |inverse: &Mat<'_, f64, N>| condition(&problem.r, inverse) * self.epsilon < 0.25;
             problem
                 .r
                 .clone()
                 .inverse()
                 .filter(is_invertible)
                 .ok_or(Error::Singular { matrix: "R" })?;
-            if self.purpose != Purpose::Equation && !problem.r.is_positive_definite() {
+            if self.purpose != Purpose::Equation
+                && !problem.r.copied::<f64, 0>().is_positive_definite()
+            {
                 return Err(Error::NotPositiveDefinite { matrix: "R" });
             }
         }
-        Ok(problem)
+        work(&problem)
     }
 
     /// The right-hand side of the differential equation at `x`, and the gain there.
@@ -111,38 +135,42 @@ impl Request<'_> {
     ) -> Result<(), Error> {
         let (n, m) = (x.shape().0, self.matrices[1].shape().1);
         Pool::with(n.max(m), FAST_SLOTS, |pool| {
-            let (problem, mut p) = (self.read(pool, n, m)?, Mat::zeros(pool, n, n));
-            x.copy_to(&mut p);
-            let Feedback { gain, closed_loop, .. } =
-                problem.feedback(&p).ok_or(Error::Singular { matrix: "R" })?;
-            receiver(&problem.residual(&p, &gain, &closed_loop), &gain);
-            Ok(())
+            self.with_problem(pool, (n, m), |problem| {
+                let mut p = Mat::zeros(pool, n, n);
+                p.import(x);
+                let Feedback { gain, closed_loop, .. } =
+                    problem.feedback(&p).ok_or(Error::Singular { matrix: "R" })?;
+                receiver(&problem.residual(&p, &gain, &closed_loop), &gain);
+                Ok(())
+            })
         })
     }
 
-    fn solve_cold<'a>(&self, problem: &Problem<'a>) -> Result<Answer<'a>, Error> {
-        let outcome = match problem.b.fills_tile() {
-            true => self.by_doubling(&problem.copied::<TILE>()),
-            false => self.by_doubling(problem),
-        };
-        let guess = match outcome {
-            ControlFlow::Break(answer) => return answer,
-            ControlFlow::Continue(guess) => guess,
-        };
-        let mut ladder = Ladder { request: self, units: Units::new(problem), problem, guess };
-        ladder.climb().unwrap_or_else(|| Err(diagnose(problem, self.epsilon)))
-    }
-
-    /// The first rung. It settles the question, or goes on with its best guess.
-    fn by_doubling<'a, const N: usize>(
+    /// The first rung, and the others if that does not settle the question.
+    fn solve_cold<'a, const N: usize>(
         &self,
         problem: &Problem<'a, f64, N>,
-    ) -> ControlFlow<Result<Answer<'a>, Error>, Option<Mat<'a>>> {
-        let guess = problem.standard().and_then(|standard| doubling(self.time, standard));
-        match guess.as_ref().and_then(|x| self.accept(problem, x)) {
-            Some(answer) => ControlFlow::Break(answer),
-            None => ControlFlow::Continue(guess.map(Mat::moved)),
+    ) -> Result<Answer<'a>, Error> {
+        let mut guess = None;
+        if let Some(standard) = problem.standard()
+            && let Some(x) = doubling(self.time, standard)
+        {
+            match self.accept(problem, &x) {
+                Some(answer) => return answer,
+                None => guess = Some(x.moved()),
+            }
         }
+        self.climb(&problem.copied(), guess)
+    }
+
+    #[inline(never)]
+    fn climb<'a>(
+        &self,
+        problem: &Problem<'a>,
+        guess: Option<Mat<'a>>,
+    ) -> Result<Answer<'a>, Error> {
+        let mut ladder = Ladder { request: self, units: Units::new(problem), problem, guess };
+        ladder.climb().unwrap_or_else(|| Err(diagnose(problem, self.epsilon)))
     }
 
     /// The answer, if `x` is stabilising and accurate as it stands.
@@ -155,9 +183,10 @@ impl Request<'_> {
         let residual = problem.residual(x, &feedback.gain, &feedback.closed_loop);
         let (_, amplification) = smith(self.time, &feedback.closed_loop, None)?;
         let estimate = self.estimate(problem, x, &feedback, &residual, amplification)?;
-        estimate
-            .is_accurate(self.epsilon)
-            .then(|| self.answer(problem, x, feedback, estimate.residual))
+        if !estimate.is_accurate(self.epsilon) {
+            return None;
+        }
+        Some(self.answer(problem, x, feedback, estimate.residual))
     }
 
     /// `None` unless the problem is so well conditioned that no rounding of the data could take the

@@ -15,6 +15,13 @@ pub(super) fn cayley_shift<const N: usize>(a: &Mat<'_, f64, N>, coupling: f64) -
     if shift > 0.0 { 0.97 * shift } else { 0.97 * a.largest() }
 }
 
+/// Whether |tr E²| exceeds `limit`. If that is E's size or more, an eigenvalue lies outside the unit
+/// circle, whatever the units.
+#[inline(always)]
+pub(super) fn grows<const N: usize>(e: &Mat<'_, f64, N>, limit: f64) -> bool {
+    e.dot(&e.t()).abs() > limit
+}
+
 /// Sums X = Σ (Eᵀ)ʲ Q Eʲ, doubling the number of terms at each step, where E is A itself or its
 /// Cayley transform.
 ///
@@ -35,9 +42,11 @@ pub(super) fn smith<'a, const N: usize>(
             let shift = cayley_shift(a, 0.0);
             let inverse = a.clone().shifted(-shift).quick_inverse()?;
             let scaled = inverse.clone() * (2.0 * shift);
-            let x = q.map(|q| scaled.t().symmetric_product(&(&q * &inverse)));
-            let gain = scaled.dot(&inverse) / n;
-            (scaled.shifted(1.0), x, gain)
+            let (e, gain) = (scaled.clone().shifted(1.0), scaled.dot(&inverse) / n);
+            if q.is_some() && grows(&e, n) {
+                return None;
+            }
+            (e, q.map(|q| scaled.t().symmetric_product(&(&q * &inverse))), gain)
         }
     };
     // Σ ‖Eʲ‖², from the powers that doubling visits.
@@ -46,8 +55,7 @@ pub(super) fn smith<'a, const N: usize>(
         let size = e.dot(&e);
         energy += terms * size;
         terms *= 2.0;
-        // A trace above n proves an eigenvalue outside the unit circle.
-        if !(energy < 1e11 * n && terms < 1e14 && e.trace().abs() <= n) {
+        if !(energy < 1e11 * n && terms < 1e14) || (size > n && grows(&e, n)) {
             return None;
         }
         // Any norm below 1 proves stability.

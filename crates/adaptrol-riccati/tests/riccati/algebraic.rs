@@ -47,6 +47,15 @@ proptest! {
     }
 
     #[test]
+    fn an_unstable_mode_that_the_cost_misses_is_stabilised(mut random in random(), time in time(), n in 1..10usize, mode in 1.1..3.0) {
+        let (a, c) = random.hiding(time, &dmatrix![mode], n, n);
+        let answer = Problem::new(time, a.transpose(), random.positive(n + 1), &c * c.transpose()).solve()?;
+        let mirrored = if time == Time::Discrete { 1.0 / mode } else { -mode };
+        prop_assert!(answer.poles()?.iter().all(|pole| is_stable(time, pole)) && answer.residual < 1e-12);
+        prop_assert!((answer.closed_loop - Matrix::identity(n + 1, n + 1) * mirrored).singular_values()[n] < 1e-10);
+    }
+
+    #[test]
     fn a_free_input_gives_deadbeat_control(mut random in random(), n in 1..8usize) {
         let (mut a, q) = (random.matrix(n, n), random.positive(n));
         a.column_mut(0).fill(0.0);
@@ -58,7 +67,7 @@ proptest! {
     fn filters_satisfy_their_own_equations(mut random in random(), n in 1..8usize, p in 1..4usize) {
         let Problem { a, b, q, r, .. } = random.regulator(Time::Continuous, n, p);
         let (a, c) = (a.transpose(), b.transpose());
-        let Estimator { solution: x, gain, closed_loop, .. } = kalman(&a, &c, &q, &r)?;
+        let KalmanFilter { solution: x, gain, closed_loop, .. } = kalman(&a, &c, &q, &r)?;
         prop_assert!((&gain * &r - &x * &b).norm() < 1e-12 * x.norm());
         prop_assert!((&closed_loop * &x + &x * a.transpose() + &q).norm() < 1e-11 * x.norm());
 

@@ -31,7 +31,7 @@ fn time_varying_coefficients_match_closed_forms() {
     let (zero, one) = (matrix![0.0], matrix![1.0]);
     // −Ṗ = −t²P² from P(2) = 1.
     let law = finite_horizon_lqr(|t| (zero, one * t, zero, one), &one, &[0.0, 1.0, 2.0]).unwrap();
-    for Sample { time, solution, gain, .. } in law {
+    for RiccatiSample { time, solution, gain, .. } in law {
         let exact = 1.0 / (1.0 + (8.0 - time.powi(3)) / 3.0);
         assert!((solution.x - exact).abs() < 1e-10 && (gain.x - time * exact).abs() < 1e-10);
     }

@@ -64,6 +64,20 @@ proptest! {
     }
 }
 
+#[cfg(feature = "std")]
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(ProptestConfig::default().cases / 128))]
+
+    #[test]
+    fn large_equations_with_unstable_modes_are_solved(mut random in random(), time in time(), n in 64..130usize, m in 25..130usize) {
+        let (a, x) = (mixed(&mut random, time, n - 20, 20), symmetric(random.matrix(n, n)));
+        let q = symmetric(if time == Time::Discrete { &x - a.transpose() * &x * &a } else { &x * &a * -2.0 });
+        prop_assert!(error(&solve(time, &a, &q)?.solution, &x) < 1e-11);
+        let (b, x) = (random.stable(time, m) - Matrix::identity(m, m) * 2.0, random.matrix(n, m));
+        prop_assert!(error(&sylvester(&a, &b, &(&a * &x + &x * &b))?.solution, &x) < 1e-12);
+    }
+}
+
 #[test]
 fn edge_cases_work() {
     let none = Matrix::zeros(0, 0);

@@ -50,7 +50,7 @@ proptest! {
         }
         let _ = (is_stabilisable(&a, &b, time), zero_order_hold(&a, &b, 0.1), eigenvalues(&a), care_step(&a, &b, &q, &r, &q));
         let problem = Problem { time, a, b, q, r, s };
-if let Ok(answer) = problem.solve() {
+        if let Ok(answer) = problem.solve() {
             prop_assert!(answer.solution.iter().chain(&answer.gain).all(|x| x.is_finite()) && answer.residual < 1e-9, "{answer:?} {problem:?}");
         }
     }
@@ -103,4 +103,63 @@ fn filters_are_refused_in_their_own_words() {
         "(A, C) is not detectable: the measurement does not show the mode at 0.5000"
     );
     assert!(message(dmatrix![1.0, 1.0]).contains("process noise Q does not drive it"));
+    assert_eq!(message(dmatrix![1.0, f64::NAN]), "C has a non-finite entry at (0, 1)");
+    let (c, zero) = (dmatrix![1.0, 1.0], dmatrix![0.0]);
+    assert_eq!(
+        discrete_kalman(&a, &(&c * 0.0), &q, &zero),
+        Err(Error::Singular { matrix: "R + CXCᵀ" })
+    );
+    assert_eq!(
+        discrete_kalman(&a, &c, &q, &(r * -100.0)),
+        Err(Error::NotPositiveDefinite { matrix: "R + CXCᵀ" })
+    );
+}
+
+#[test]
+fn modes_are_named_in_the_callers_units() {
+    let (zero, one) = (matrix![0.0], matrix![1.0]);
+    for (rate, words) in
+        [(300.0, "0 + 300.0000i"), (3e7, "0 + 3.0000e7i"), (3e-5, "0 + 3.0000e-5i")]
+    {
+        let (a, b) = (matrix![0.0, rate; -rate, 0.0], matrix![0.0; 1.0]);
+        let identity = nalgebra::Matrix2::identity();
+        for error in [
+            care(&a, &(b * 0.0), &identity, &one).unwrap_err(),
+            care(&a, &b, &(identity * 0.0), &one).unwrap_err(),
+            care(&zero, &one, &matrix![-rate * rate], &one).unwrap_err(),
+            lyapunov(&a, &identity).unwrap_err(),
+        ] {
+            assert!(error.to_string().replace(" - ", " + ").contains(words), "{error}");
+        }
+    }
+    let message = sylvester(&matrix![40.0], &matrix![-40.0], &one).unwrap_err().to_string();
+    assert!(message.contains("A and −B share") && message.ends_with("(40.0000 and -40.0000)"));
+    let message = discrete_lyapunov(&-one, &one).unwrap_err().to_string();
+    assert!(message.ends_with("multiply to one (-1.0000 and -1.0000)"));
+    let name = |re, im| Error::BoundaryPole { mode: nalgebra::Complex::new(re, im) }.to_string();
+    assert!(
+        name(-200.0, -0.01).contains("at -200.0000 - 0.0100i,")
+            && name(200.0, 1e-4).contains("at 200.0000,")
+    );
+    assert!(name(1e-4, 200.0).contains("at 0 + 200.0000i,") && name(0.0, 0.0).contains("at 0,"));
+}
+
+#[test]
+fn the_limits_of_rounding_follow_the_scalar() {
+    let (a, b) = (matrix![-1.0, 0.0; 0.0, -1.0], matrix![1.0, 0.0; 0.0, 1.0]);
+    // Asymmetry up to 102ε of the largest entry is averaged away.
+    let q = |roundings: f64| matrix![8.0, 0.0; 8.0 * roundings * f64::EPSILON, 8.0];
+    assert_eq!(
+        lyapunov(&a, &q(102.0)).unwrap().solution[(0, 1)] as f32,
+        204.0 * f64::EPSILON as f32
+    );
+    assert!(matches!(lyapunov(&a, &q(103.0)), Err(Error::NotSymmetric { .. })));
+
+    let r = |gap: f64| matrix![1.0, 1.0; 1.0, 1.0 + gap];
+    assert!(care(&a, &b, &b, &r(1e-7)).is_ok());
+    let single = care(&a.cast::<f32>(), &b.cast(), &b.cast(), &r(1e-6).cast());
+    assert_eq!(single, Err(Error::Singular { matrix: "R" }));
+
+    let shared = |gap: f64| sylvester(&matrix![1.0], &matrix![gap - 1.0], &matrix![gap]);
+    assert!(shared(2f64.powi(-40)).unwrap().solution.x == 1.0 && shared(2f64.powi(-50)).is_err());
 }

@@ -1,4 +1,4 @@
-//! The crate's only unsafe code: product tiles in AVX2 with fused multiply-add.
+//! The crate's only unsafe code: products and transposes in AVX2 with fused multiply-add.
 #![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
@@ -33,18 +33,55 @@ impl Cpu {
         let (c, a, b) = (product.c.as_mut_ptr(), product.a.as_ptr(), product.b.as_ptr());
         // SAFETY: `self` proves the features, and `check` the bounds.
         unsafe {
+            // Entries of a lone tile's B spread more quickly from memory than from registers.
             match (rows, columns) {
-                (4, 4) => tile::<1>(c, 4, a, 4, b, padded(depth), depth, accumulate),
+                (4, 4) => tile::<1>(
+                    c,
+                    4,
+                    a,
+                    4,
+                    core::hint::black_box(b),
+                    padded(depth),
+                    depth,
+                    accumulate,
+                ),
                 (8, 4 | 8) => strip(c, a, b, columns, depth, accumulate),
                 _ => blocked(product),
             }
         }
     }
 
+    #[inline(always)]
+    pub fn transpose(self, tile: [[f64; 4]; 4]) -> [[f64; 4]; 4] {
+        let [a, b, c, d]: [__m256d; 4] = bytemuck::cast(tile);
+        // SAFETY: `self` proves the features.
+        bytemuck::cast(unsafe {
+            let (even, odd) = (_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b));
+            let (later_even, later_odd) = (_mm256_unpacklo_pd(c, d), _mm256_unpackhi_pd(c, d));
+            [
+                _mm256_permute2f128_pd::<0x20>(even, later_even),
+                _mm256_permute2f128_pd::<0x20>(odd, later_odd),
+                _mm256_permute2f128_pd::<0x31>(even, later_even),
+                _mm256_permute2f128_pd::<0x31>(odd, later_odd),
+            ]
+        })
+    }
+
     pub fn multiply_extended(self, product: Product<'_, Double>) {
         check(&product);
+        let has_low = |x: &[Double]| x.iter().any(|x| x.low() != 0.0);
+        let (a, b) = (
+            &product.a[..product.rows * product.depth],
+            &product.b[..padded(product.depth) * product.columns],
+        );
         // SAFETY: `self` proves the features, and `check` the bounds.
-        unsafe { extended(product) }
+        unsafe {
+            if has_low(a) || has_low(b) {
+                extended::<true>(product)
+            } else {
+                extended::<false>(product)
+            }
+        }
     }
 }
 
@@ -164,16 +201,19 @@ unsafe fn tile<const VECTORS: usize>(
 }
 
 /// Sums the high parts exactly, and gathers what each product and sum loses in the low parts.
+/// Without `HAS_LOW`, A and B are taken to be plain doubles.
 ///
 /// # Safety
 /// `p` must have passed [`check`].
 #[target_feature(enable = "avx2,fma")]
-unsafe fn extended(p: Product<'_, Double>) {
+unsafe fn extended<const HAS_LOW: bool>(p: Product<'_, Double>) {
     let exact_sum = |a, b| {
         let sum = _mm256_add_pd(a, b);
         let part = _mm256_sub_pd(sum, a);
         (sum, _mm256_add_pd(_mm256_sub_pd(a, _mm256_sub_pd(sum, part)), _mm256_sub_pd(b, part)))
     };
+    // The adders are the bottleneck, so two additions go to the multipliers.
+    let one = core::hint::black_box(_mm256_set1_pd(1.0));
     // Parts four (high, low) pairs into highs and lows, and is its own inverse.
     let unzip = |x, y| (_mm256_unpacklo_pd(x, y), _mm256_unpackhi_pd(x, y));
     let (c, a, b) =
@@ -194,12 +234,21 @@ unsafe fn extended(p: Product<'_, Double>) {
                     for (l, (high, low)) in sums.iter_mut().enumerate() {
                         let b = b.add(2 * ((j + l) * padded(p.depth) + k));
                         let (b_high, b_low) = (_mm256_set1_pd(*b), _mm256_set1_pd(*b.add(1)));
-                        let term = _mm256_mul_pd(a_high, b_high);
-                        let rest = _mm256_fmsub_pd(a_high, b_high, term);
-                        let rest =
-                            _mm256_fmadd_pd(a_high, b_low, _mm256_fmadd_pd(a_low, b_high, rest));
-                        let (sum, lost) = exact_sum(*high, term);
-                        (*high, *low) = (sum, _mm256_add_pd(*low, _mm256_add_pd(lost, rest)));
+                        // As in `exact_sum`, but the part lost of the term is taken from the
+                        // exact product.
+                        let sum = _mm256_add_pd(*high, _mm256_mul_pd(a_high, b_high));
+                        let part = _mm256_sub_pd(sum, *high);
+                        let lost = _mm256_sub_pd(*high, _mm256_sub_pd(sum, part));
+                        let mut rest = _mm256_fmsub_pd(a_high, b_high, part);
+                        if HAS_LOW {
+                            rest = _mm256_fmadd_pd(
+                                a_high,
+                                b_low,
+                                _mm256_fmadd_pd(a_low, b_high, rest),
+                            );
+                        }
+                        (*high, *low) =
+                            (sum, _mm256_fmadd_pd(one, _mm256_fmadd_pd(one, lost, rest), *low));
                     }
                 }
                 for (l, (high, low)) in sums.into_iter().enumerate() {
