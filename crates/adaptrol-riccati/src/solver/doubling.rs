@@ -32,9 +32,9 @@ fn iterate<const N: usize>(time: Time, equation: Standard<'_, f64, N>) -> Option
     let (mut size, mut w, mut is_settled) = (e.dot(&e), identity.clone(), false);
     for _ in 0..64 {
         // An unstable mode that the cost does not see makes E grow for ever. Any positive origin
-        // brings that mode into the cost.
+        // brings that mode into the cost, and one this small keeps I + GX well conditioned.
         if size > limit && origin.is_none() && grows(&e, limit) {
-            let shift = *origin.insert(1.0 / g.norm());
+            let shift = *origin.insert(0.5 / g.norm());
             Standard { a: e, g, q: h } = about(shift, Standard { a: e, g, q: h })?;
         }
         if !is_settled {

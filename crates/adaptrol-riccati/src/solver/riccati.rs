@@ -45,7 +45,8 @@ pub(crate) struct Request<'r> {
     pub epsilon: f64,
 }
 
-/// Matrices that the first rung, and each later one, hold at once.
+/// Matrices that the pool holds at once: for the first rung, for the first rung in place, and for
+/// each later one.
 const FAST_SLOTS: usize = 24;
 const IN_PLACE_SLOTS: usize = 16;
 pub(super) const CAREFUL_SLOTS: usize = 64;
@@ -349,8 +350,8 @@ impl<'a> Ladder<'_, 'a> {
         })
     }
 
-    /// Doubling from X = 0 needs an invertible R and stalls on an unstable mode that the cost does
-    /// not see. From X = I it does neither.
+    /// Doubling from X = 0 needs an invertible R, and loses digits to a fast unstable mode that the
+    /// cost does not see. From X = I it does neither.
     fn double_from_identity(&mut self) -> Option<()> {
         self.guess =
             self.balanced(|problem, pool| {
