@@ -237,3 +237,24 @@ where
         OMatrix::<T, R, C>::from_iterator_generic(rows, columns, matrix.iter().map(T::from_subset));
     result.iter().all(|x| x.is_finite()).then_some(result).ok_or(Error::Overflow)
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dvector;
+
+    use super::*;
+
+    #[test]
+    fn a_states_size_comes_from_the_boundary_or_from_q() {
+        let diagonal = |entries| DMatrix::from_diagonal(&entries);
+        let sizes = |scale: f64| {
+            let mut evaluate = |t: f64, p: &DMatrix<f64>| {
+                Ok((diagonal(dvector![0.0, -t, 0.0, 1.0] * scale) + p, p.clone()))
+            };
+            let boundary = diagonal(dvector![-9.0, 1.0, 0.0, 16.0] * scale);
+            state_sizes(&mut evaluate, &boundary, &[-3600.0, -1000.0, 6400.0]).unwrap()
+        };
+        assert_eq!(sizes(1.0), dvector![3.0, 64000f64.sqrt(), 3.0, 4.0]);
+        assert_eq!(sizes(0.0), DVector::repeat(4, 1e-3));
+    }
+}

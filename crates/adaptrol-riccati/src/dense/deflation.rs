@@ -100,3 +100,40 @@ impl<S: Real> Shifts<S> {
         self.waiting.next().map(|k| self.pairs[k])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dmatrix;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn real_shifts_pair_up_around_complex_ones() {
+        let mut t = Matrix::from_fn(7, 7, |i, j| if i > j { 0.0 } else { (j + 1) as f64 });
+        t[(2, 1)] = -9.0;
+        pooled(7, |pool| {
+            let pairs = |count| {
+                let mut shifts = Shifts::of(&Schur::hessenberg(mat(pool, &t)), count);
+                assert_eq!(shifts.is_empty(), count == 0);
+                core::iter::from_fn(|| shifts.next()).collect::<Vec<_>>()
+            };
+            let all = [[2.0, 3.0, -9.0, 3.0], [1.0, 0.0, 0.0, 4.0], [5.0, 0.0, 0.0, 6.0]];
+            for (count, expected) in [(0, 0), (3, 1), (5, 2), (7, 3)] {
+                assert_eq!(pairs(count), all[..expected]);
+            }
+        });
+    }
+
+    #[test]
+    fn an_eigenvalue_has_converged_if_its_spike_is_a_rounding_of_it() {
+        pooled(2, |pool| {
+            let tied = |roundings: f64| {
+                let (t, u) = (dmatrix![1.0, 0.0; 0.0, 6.0], dmatrix![0.8, 0.6; -0.6, 0.8]);
+                let mut window = Schur { t: mat(pool, &t), u: mat(pool, &u) };
+                window.sink_converged(roundings * f64::EPSILON).unwrap()
+            };
+            assert_eq!([1.2, 1.3, 9.9, 10.1].map(tied), [0, 1, 1, 2]);
+        });
+    }
+}

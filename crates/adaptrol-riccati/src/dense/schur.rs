@@ -156,3 +156,47 @@ impl<'a, S: Real> Schur<'a, S> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dmatrix;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn every_tenth_sweep_has_exceptional_shifts() {
+        let t = Matrix::from_fn(7, 7, |i, j| if i > j + 1 { 0.0 } else { (10 * i + j * j) as f64 });
+        pooled(7, |pool| {
+            let schur = Schur::hessenberg(mat(pool, &t));
+            assert_eq!(schur.own_shifts(1..7, 9), [75.0, 86.0, 85.0, 96.0]);
+            // From the foot and from the head in turn, at a distance set by the subdiagonal there.
+            assert_eq!(schur.own_shifts(1..7, 10), [209.25, 151.0, -66.0625, 209.25]);
+            assert_eq!(schur.own_shifts(1..7, 20), [80.25, 55.0, -24.0625, 80.25]);
+        });
+    }
+
+    #[test]
+    fn an_entry_is_negligible_beside_its_neighbours_until_the_iteration_stalls() {
+        pooled(3, |pool| {
+            let is_negligible = |roundings: f64, stalled| {
+                let t =
+                    dmatrix![1.0, 1.0, 1.0; 1.0, 0.25, 1.0; 0.0, roundings * f64::EPSILON, -0.5];
+                Schur::hessenberg(mat(pool, &t)).is_negligible(2, stalled)
+            };
+            assert!(is_negligible(0.75, 0) && !is_negligible(0.76, 0) && !is_negligible(0.76, 30));
+            assert!(is_negligible(1.75, 31) && is_negligible(1.75, 40) && !is_negligible(1.76, 31));
+        });
+    }
+
+    #[test]
+    fn a_block_gives_its_eigenvalues_even_if_they_have_become_real() {
+        pooled(2, |pool| {
+            let of = |t| {
+                Schur::hessenberg(mat(pool, &t)).block_eigenvalues(&(0..2)).map(|z| (z.re, z.im))
+            };
+            assert_eq!(of(dmatrix![13.0, 8.0; 2.0, 7.0]), [(15.0, 0.0), (5.0, 0.0)]);
+            assert_eq!(of(dmatrix![13.0, 5.0; -5.0, 7.0]), [(10.0, 4.0), (10.0, -4.0)]);
+        });
+    }
+}

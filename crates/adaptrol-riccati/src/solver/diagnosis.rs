@@ -75,3 +75,54 @@ fn has_idle_input(problem: &Problem<'_>, tolerance: f64) -> bool {
         .inverse()
         .is_none_or(|inverse| condition(&gram, &inverse) * tolerance * tolerance > 1e-3)
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dmatrix;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn the_least_stable_hidden_mode_is_named() {
+        pooled(3, |pool| {
+            let (a, b) = (
+                mat(pool, &dmatrix![2.0, 0.0, 0.0; 0.0, 3.0, 0.0; 0.0, 0.0, 1.0]),
+                Mat::zeros(pool, 3, 1),
+            );
+            let worst = |limit| worst_hidden(&a, &b, 1e-8, |mode| -mode.re, limit).unwrap();
+            assert_eq!([0.0, -4.0].map(worst), [Some(3.0.into()), None]);
+        });
+    }
+
+    #[test]
+    fn an_input_is_idle_if_it_neither_costs_nor_acts() {
+        pooled(2, |pool| {
+            let is_idle = |cost: f64, action: f64| {
+                let (b, r) =
+                    (dmatrix![1.0, 1.0; action, -action], dmatrix![cost, -cost; -cost, cost]);
+                let [a, b, q, r] = [&b, &b, &r, &r].map(|matrix| mat(pool, matrix));
+                has_idle_input(&Problem { time: Time::Discrete, a, b, q, r, s: None }, 1e-4)
+            };
+            assert!(
+                is_idle(0.0, 0.0)
+                    && is_idle(1e-3, 1e-3)
+                    && !is_idle(1e-2, 0.0)
+                    && !is_idle(0.0, 1e-2)
+            );
+        });
+    }
+
+    #[test]
+    fn a_sound_problem_has_no_cause() {
+        pooled(1, |pool| {
+            for time in [Time::Continuous, Time::Discrete] {
+                let [a, b, q, r] = [2.0, 1.0, 1.0, 1.0].map(|x| mat(pool, &dmatrix![x]));
+                assert_eq!(
+                    diagnose(&Problem { time, a, b, q, r, s: None }, f64::EPSILON),
+                    Error::IllConditioned
+                );
+            }
+        });
+    }
+}

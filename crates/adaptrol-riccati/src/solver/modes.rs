@@ -115,3 +115,38 @@ fn in_units_of_reach<'a>(a: Mat<'a>, b: Mat<'a>) -> (Mat<'a>, Mat<'a>, f64) {
     b.update(|i, _, x| scaled(x, -reach[(i, 0)]));
     (a, b, size)
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dmatrix;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn every_state_is_scaled_by_its_strongest_path() {
+        // The input reaches the second state best through the first, and the third not at all.
+        let a = dmatrix![-8.0, 0.0, 0.125; 0.0625, -8.0, 0.0; 0.0, 0.0, -8.0];
+        pooled(3, |pool| {
+            let (a, b, size) =
+                in_units_of_reach(mat(pool, &a), mat(pool, &dmatrix![48.0; 0.0625; 0.0]));
+            assert_eq!(plain(&a), dmatrix![-1.0, 0.0, 0.0; 1.0, -1.0, 0.0; 0.0, 0.0, -1.0]);
+            assert_eq!((plain(&b), size), (dmatrix![1.5; 0.25; 0.0], 8.0));
+        });
+    }
+
+    #[test]
+    fn hidden_modes_are_reported_once_and_in_the_callers_units() {
+        let a = dmatrix![-70.0, 1.0, 2.0, 3.0; 0.0, 5.0, 0.0, 0.0; 0.0, 0.0, 30.0, 40.0; 0.0, 0.0, -40.0, 30.0];
+        let mut found = Vec::new();
+        pooled(4, |pool| {
+            let (a, b) = (mat(pool, &a), mat(pool, &dmatrix![1.0; 0.0; 0.0; 0.0]));
+            hidden_modes(a, b, 1e-12, &mut |mode, size| {
+                found.push([mode.re, mode.im, size].map(|x| x.round() as i32))
+            })
+            .unwrap();
+        });
+        found.sort();
+        assert_eq!(found, [[5, 0, 64], [30, -40, 64], [30, 40, 64]]);
+    }
+}

@@ -65,3 +65,22 @@ fn faults_are_named() {
         2
     );
 }
+
+#[test]
+fn only_the_regulator_needs_a_minimum() {
+    let (zero, one) = (matrix![0.0f64], matrix![1.0]);
+    let negative = |_| (zero, one, one, -one);
+    assert_eq!(
+        finite_horizon_lqr(negative, &zero, &[0.0, 1.0]),
+        Err(Error::NotPositiveDefinite { matrix: "R" })
+    );
+    let p = differential_riccati(negative, &zero, &[0.0, 1.0]).unwrap()[1].solution.x;
+    assert!((p - 1f64.tan()).abs() < 1e-10);
+
+    let nan = matrix![f64::NAN];
+    let message = |outcome: Result<Vec<_>, Error>| outcome.unwrap_err().to_string();
+    assert!(message(finite_horizon_lqr(negative, &nan, &[0.0])).starts_with("the terminal P"));
+    assert!(message(differential_riccati(negative, &nan, &[0.0])).starts_with("the initial P"));
+    let stiff = differential_riccati(|_| (one * -1e9, one, one, one), &zero, &[0.0, 1e3]);
+    assert!(message(stiff).contains("too fast"));
+}

@@ -69,3 +69,29 @@ fn holds_match_closed_forms() {
     assert_eq!(zero_order_hold(&b, &b, 100.0), Err(Error::Overflow));
     assert!(matches!(zero_order_hold(&a, &b, 0.0), Err(Error::BadTime { .. })));
 }
+
+#[test]
+fn a_mode_is_fixed_or_marginal_to_within_three_quarters_of_the_digits() {
+    // The input moves the difference of two states only because their rates differ.
+    let moves =
+        |gap: f64| is_controllable(&matrix![1.0, 0.0; 0.0, 1.0 + gap], &matrix![1.0; 1.0]).unwrap();
+    assert!(moves(1e-10) && !moves(1e-14));
+    let settles = |rate: f64| {
+        is_stabilisable(&matrix![1e3, 0.0; 0.0, -rate], &matrix![1.0; 0.0], Time::Continuous)
+            .unwrap()
+    };
+    assert!(settles(1e-8) && !settles(1e-10));
+    assert_eq!(eigenvalues(&matrix![3e38f32, 3e38; 3e38, 3e38]), Err(Error::Overflow));
+}
+
+#[test]
+fn a_hold_keeps_every_digit_in_any_units() {
+    for (rate, period) in [(1.0, 0.3), (1e6, 0.5), (0.5f64.powi(20), 4e6)] {
+        let (unit, angle) = (2f64.powi(40), rate * period);
+        let a = matrix![0.0, rate * unit; -rate / unit, 0.0];
+        let (held, (sin, cos)) =
+            (zero_order_hold(&a, &matrix![rate; 0.0], period).unwrap(), f64::sin_cos(angle));
+        let found = matrix![held.a.m11, held.a.m12 / unit, held.b.x, held.b.y * unit];
+        assert!((found - matrix![cos, sin, sin, cos - 1.0]).amax() < 1e-15);
+    }
+}

@@ -154,6 +154,10 @@ fn the_limits_of_rounding_follow_the_scalar() {
         204.0 * f64::EPSILON as f32
     );
     assert!(matches!(lyapunov(&a, &q(103.0)), Err(Error::NotSymmetric { .. })));
+    // The entry named is the first past the limit, and not one at it.
+    let mut q = Matrix::identity(3, 3);
+    (q[(1, 0)], q[(2, 1)]) = (103.0 * f64::EPSILON, 0.5);
+    assert_eq!(lyapunov(&q, &q), Err(Error::NotSymmetric { matrix: "Q", row: 2, column: 1 }));
 
     let r = |gap: f64| matrix![1.0, 1.0; 1.0, 1.0 + gap];
     assert!(care(&a, &b, &b, &r(1e-7)).is_ok());

@@ -145,6 +145,21 @@ fn the_first_rung_leaves_delicate_problems_to_the_others() {
 }
 
 #[test]
+fn newton_refuses_a_weight_that_rounding_would_make_singular() {
+    // With A = 0, X is Q, and R + BᵀXB is 10⁻⁶.
+    for (epsilon, survives) in [(1e-9, true), (1e-6, false)] {
+        let q = dmatrix![1e-6 - 1.0];
+        posed(Time::Discrete, [&dmatrix![0.0], &dmatrix![1.0], &q], None, |request, problem| {
+            let request = Request { epsilon, ..*request };
+            assert_eq!(
+                ladder(&request, problem, Some(problem.q.clone())).newton::<f64>().is_some(),
+                survives
+            );
+        });
+    }
+}
+
+#[test]
 fn newton_refuses_what_rounding_would_take_away() {
     // With A = 1 and Q = δ² − 1 the pole is at −δ, and a change of ε moves it by ε/δ.
     for (epsilon, survives) in [(1e-9, true), (1e-5, false)] {
