@@ -14,7 +14,7 @@ use crate::{Error, Time};
 /// A differential Riccati equation's solution at one time.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Sample<T: RealField, N: Dim, M: Dim>
+pub struct RiccatiSample<T: RealField, N: Dim, M: Dim>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<M, N>,
 {
@@ -47,7 +47,7 @@ pub fn finite_horizon_lqr<T: RealField + Copy, N: Dim, M: Dim>(
     coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     terminal: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -63,7 +63,7 @@ pub fn differential_riccati<T: RealField + Copy, N: Dim, M: Dim>(
     coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     initial: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -104,7 +104,7 @@ fn samples<T: RealField + Copy, N: Dim, M: Dim>(
     mut coefficients: impl FnMut(f64) -> Coefficients<T, N, M>,
     boundary: &OMatrix<T, N, N>,
     times: &[f64],
-) -> Result<Vec<Sample<T, N, M>>, Error>
+) -> Result<Vec<RiccatiSample<T, N, M>>, Error>
 where
     DefaultAllocator: Allocator<N, N> + Allocator<N, M> + Allocator<M, N> + Allocator<M, M>,
 {
@@ -118,7 +118,7 @@ where
     let (n, _) = boundary.shape_generic();
     let sample = |(&time, p)| {
         let (_, gain) = evaluate(time, p)?;
-        Ok(Sample {
+        Ok(RiccatiSample {
             time,
             solution: convert::<T, N, N>(p, n, n)?,
             gain: convert::<T, M, N>(&gain, M::from_usize(gain.nrows()), n)?,
@@ -236,4 +236,25 @@ where
     let result =
         OMatrix::<T, R, C>::from_iterator_generic(rows, columns, matrix.iter().map(T::from_subset));
     result.iter().all(|x| x.is_finite()).then_some(result).ok_or(Error::Overflow)
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dvector;
+
+    use super::*;
+
+    #[test]
+    fn a_states_size_comes_from_the_boundary_or_from_q() {
+        let diagonal = |entries| DMatrix::from_diagonal(&entries);
+        let sizes = |scale: f64| {
+            let mut evaluate = |t: f64, p: &DMatrix<f64>| {
+                Ok((diagonal(dvector![0.0, -t, 0.0, 1.0] * scale) + p, p.clone()))
+            };
+            let boundary = diagonal(dvector![-9.0, 1.0, 0.0, 16.0] * scale);
+            state_sizes(&mut evaluate, &boundary, &[-3600.0, -1000.0, 6400.0]).unwrap()
+        };
+        assert_eq!(sizes(1.0), dvector![3.0, 64000f64.sqrt(), 3.0, 4.0]);
+        assert_eq!(sizes(0.0), DVector::repeat(4, 1e-3));
+    }
 }
