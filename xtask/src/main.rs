@@ -2,6 +2,7 @@
 
 mod docs;
 mod package;
+mod verify;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -18,7 +19,7 @@ Jobs:
   reproduce        Regenerate every figure and table of both papers
   study            Run the studies that go beyond the papers
   bench            Time the crates beside their peers
-  verify [--deep]  Run every property and test; --deep draws a hundred times more cases
+  verify [--deep]  Run every property; --deep draws a hundred times more cases
   docs [--check]   Regenerate the computed tables and pictures; --check fails on a stale number
   package          Package every crate, and use the packages outside the checkout
 
@@ -30,8 +31,8 @@ fn main() -> ExitCode {
     let outcome = match words[..] {
         [job @ ("reproduce" | "study"), ..] => run(suite(job).args(&args[1..])),
         ["bench", ..] => run(bench().args(&args[1..])),
-        ["verify"] => run(&mut tests()),
-        ["verify", "--deep"] => verify_deeply(),
+        ["verify"] => verify::quick(),
+        ["verify", "--deep"] => verify::deep(),
         ["docs"] => docs::regenerate(),
         ["docs", "--check"] => docs::check(),
         ["package"] => package::package(),
@@ -73,20 +74,6 @@ fn bench() -> Command {
     command.arg(root().join("crates/adaptrol-bench/Cargo.toml"));
     command.arg("--target-dir").arg(root().join("target/bench/portable")).arg("--");
     command
-}
-
-fn tests() -> Command {
-    cargo("test --workspace --all-features --no-fail-fast")
-}
-
-/// A hundred seeds. `PROPTEST_CASES` would override each property's own count, not scale it.
-fn verify_deeply() -> Result {
-    let first = env::var("PROPTEST_RNG_SEED").map_or(Ok(0), |seed| seed.parse::<u64>())?;
-    (1..=100).try_for_each(|round| {
-        let seed = first.wrapping_mul(100).wrapping_add(round).to_string();
-        run(tests().args(["--tests", "--quiet"]).env("PROPTEST_RNG_SEED", &seed))
-            .map_err(|error| format!("{error} with PROPTEST_RNG_SEED={seed}").into())
-    })
 }
 
 fn run(command: &mut Command) -> Result {
