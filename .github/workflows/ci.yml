@@ -29,3 +29,4 @@ jobs:
       - run: cargo xtask verify --deep
         env:
           PROPTEST_RNG_SEED: ${{ github.run_number }}
+      - run: cargo xtask package

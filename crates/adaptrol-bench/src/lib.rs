@@ -3,8 +3,11 @@
 //! The driver sends each [`Job`] to every worker as a line of JSON. A worker answers with one line:
 //! a [`Timing`] for each of its contestants that can do the job.
 
+mod closed_loop;
 pub mod models;
 pub mod systems;
+
+pub use closed_loop::control_steps;
 
 use anyhow::Result;
 use cpu_time::ThreadTime;

@@ -54,9 +54,9 @@ fn main() -> Result<()> {
     }
     let mut scaling = String::new();
     if wanted(SCALING) {
-        let output = Build::Portable.command(SCALING)?.stderr(Stdio::inherit()).output()?;
-        ensure!(output.status.success(), "the scaling program failed ({})", output.status);
-        scaling = String::from_utf8(output.stdout)?;
+        let latency = |build: Build| anyhow::Ok(serde_json::from_str(&output(build, "latency")?)?);
+        scaling = page::latency(latency(Build::Host(1))?, latency(Build::Portable)?)
+            + &output(Build::Portable, SCALING)?;
     }
 
     let page = page::Page::new(&rows, &scaling)?;
@@ -68,4 +68,11 @@ fn main() -> Result<()> {
     }
     eprintln!("wrote {}", out.display());
     Ok(())
+}
+
+/// What `binary` prints.
+fn output(build: Build, binary: &str) -> Result<String> {
+    let output = build.command(binary)?.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the {binary} program failed ({})", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }

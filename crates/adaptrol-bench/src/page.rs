@@ -2,7 +2,7 @@
 
 use crate::cases::GROUPS;
 use crate::race::Row;
-use adaptrol_bench::duration;
+use adaptrol_bench::{duration, models::PERIOD};
 use adaptrol_report::{Figure, Panel, Series, Table, write_file};
 use adaptrol_sim::Quantiles;
 use anyhow::{Context, Result};
@@ -53,6 +53,16 @@ impl Page {
     fn save_plot(&self, folder: &Path) -> Result<()> {
         self.plot.iter().try_for_each(|plot| Ok(write_file(folder.join(PLOT), plot)?))
     }
+}
+
+/// The section for what the `latency` program prints in each build.
+pub fn latency(host: [f64; 3], portable: [f64; 3]) -> String {
+    let cell = |time| format!("{} ({:.1} %)", duration(time), 100.0 * time / PERIOD);
+    let names =
+        ["Median", "99.9th percentile", "The same, of each step's least time in three runs"];
+    let row = |i: usize| [names[i].into(), cell(host[i]), cell(portable[i])];
+    let table = Table::new(["Step (share of 1 ms)", "Host", "Portable"]).rows((0..3).map(row));
+    format!("## The default controller on a seven-joint arm\n\n{}\n", table.markdown())
 }
 
 fn machine() -> Result<String> {

@@ -17,6 +17,8 @@ mod sampled;
 mod size;
 mod state;
 mod step;
+#[cfg(feature = "std")]
+mod vectorised;
 
 pub use bounds::Bounds;
 pub use error::{Entry, Error};

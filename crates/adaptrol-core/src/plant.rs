@@ -64,6 +64,12 @@ pub trait Sdc<T: Real, N: With<M>, M: Size> {
 
     /// `A`, `B` and `d` at `x`.
     fn coefficients(&self, x: &OVector<T, N>) -> Coefficients<T, N, M>;
+
+    /// `B` alone. Override it where that takes much less work.
+    #[inline]
+    fn input_matrix(&self, x: &OVector<T, N>) -> OMatrix<T, N, M> {
+        self.coefficients(x).b
+    }
 }
 
 /// The coefficients of `ẋ = A x + B u + d` at one state.

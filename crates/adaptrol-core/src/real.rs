@@ -1,6 +1,5 @@
 #[cfg(feature = "std")]
-mod vectorised;
-
+use crate::vectorised;
 use nalgebra::{RealField, SimdBool, SimdRealField};
 
 /// A number that laws and plants compute with: `f64`, `f32`, a dual number or a group of SIMD

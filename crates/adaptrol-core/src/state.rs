@@ -48,27 +48,17 @@ pub trait State: Clone {
 
     /// Replaces each number by `f` of itself and its counterparts in `others`.
     #[inline(always)]
-    fn update<const K: usize>(
-        &mut self,
+    #[must_use]
+    fn combined<const K: usize>(
+        mut self,
         others: [&Self; K],
         mut f: impl FnMut(Self::Scalar, [Self::Scalar; K]) -> Self::Scalar,
-    ) {
+    ) -> Self {
         self.zip(others, &mut |own, others| {
             for (i, value) in own.iter_mut().enumerate() {
                 *value = f(*value, core::array::from_fn(|k| others[k][i]));
             }
         });
-    }
-
-    /// [`update`](Self::update), by value.
-    #[inline(always)]
-    #[must_use]
-    fn combined<const K: usize>(
-        mut self,
-        others: [&Self; K],
-        f: impl FnMut(Self::Scalar, [Self::Scalar; K]) -> Self::Scalar,
-    ) -> Self {
-        self.update(others, f);
         self
     }
 

@@ -23,19 +23,39 @@ impl FixedStep {
             Self::Heun => (&[(1.0, 1.0)], 2.0),
             Self::Rk4 => (&[(1.0, 0.5), (2.0, 0.5), (2.0, 1.0)], 6.0),
         };
-        let (of, mut stages) = (S::Scalar::of, stages.iter());
-        let (mut time, mut stage) = (t, x.clone());
-        let mut sum = x.clone().combined([], |_, []| of(0.0));
+        let (mut stages, mut time, mut stage) = (stages.iter(), t, x.clone());
+        let mut sum = x.clone().combined([], |_, []| S::Scalar::of(0.0));
         // With `f` called from one place, it is inlined and a small state stays in registers.
         loop {
             let k = f(time, &stage);
             let Some(&(weight, next)) = stages.next() else {
-                let share = of(h * total.recip());
+                let share = S::Scalar::of(h * total.recip());
                 return k.combined([x, &sum], |k, [x, sum]| x + share * (sum + k));
             };
-            sum.update([&k], |sum, [k]| sum + of(weight) * k);
-            stage.update([x, &k], |_, [x, k]| x + of(next * h) * k);
+            assign(&mut sum, None, weight, &k);
+            assign(&mut stage, Some(x), next * h, &k);
             time = t + next * h;
         }
+    }
+}
+
+/// `y = x + h · k`, or `y += h · k` without an `x`.
+#[inline(always)]
+fn assign<S: State>(y: &mut S, x: Option<&S>, h: f64, k: &S) {
+    match x {
+        Some(x) => y.zip([x, k], &mut |y, [x, k]| add_scaled(y, Some(x), h, k)),
+        None => y.zip([k], &mut |y, [k]| add_scaled(y, None, h, k)),
+    }
+}
+
+#[inline(always)]
+fn add_scaled<T: Real>(y: &mut [T], x: Option<&[T]>, h: f64, k: &[T]) {
+    // Left to itself, the optimiser groups numbers across fields, and then has to shuffle them.
+    let done = cfg_select! {
+        feature = "std" => crate::vectorised::add_scaled(y, x, h, k),
+        _ => 0,
+    };
+    for i in done..y.len() {
+        y[i] = x.map_or(y[i], |x| x[i]) + T::of(h) * k[i];
     }
 }

@@ -188,7 +188,7 @@ impl<T: Float, N: With<M>, M: Size, H: Experience<T, N, M>, R: Target<T, N>> Law
         let plan = self.plan(&hippocampus, x, &self.initial_kernel, target, self.setup.period)?;
         let striatum = self.striatum.start(Deviation {
             error: x.map(|_| T::zero()),
-            input_matrix: &self.hippocampus.nominal().coefficients(x).b,
+            input_matrix: &self.hippocampus.nominal().input_matrix(x),
             model_command: plan.command,
             bounds: &Bounds::none(),
         })?;
@@ -241,7 +241,7 @@ impl<T: Float, N: With<M>, M: Size, H: Experience<T, N, M>, R: Target<T, N>> Dis
 
         let deviation = Deviation {
             error: x - &model_state,
-            input_matrix: &self.hippocampus.nominal().coefficients(x).b,
+            input_matrix: &self.hippocampus.nominal().input_matrix(x),
             model_command: plan.command,
             bounds: end.bounds,
         };

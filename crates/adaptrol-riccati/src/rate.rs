@@ -9,7 +9,7 @@ use nalgebra::{DefaultAllocator, Dim, OMatrix, SimdRealField, allocator::Allocat
 ///
 /// # Panics
 /// If run-time sizes differ, as nalgebra's own operators do.
-#[inline]
+#[inline(always)]
 pub fn lyapunov_rate<T: SimdRealField + Copy, N: Dim>(
     a: &OMatrix<T, N, N>,
     q: &OMatrix<T, N, N>,
@@ -35,7 +35,7 @@ where
 ///
 /// # Panics
 /// If run-time sizes differ, as nalgebra's own operators do.
-#[inline]
+#[inline(always)]
 pub fn riccati_rate<T: SimdRealField + Copy, N: Dim>(
     a: &OMatrix<T, N, N>,
     closed_loop: &OMatrix<T, N, N>,

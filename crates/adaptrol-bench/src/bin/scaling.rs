@@ -1,18 +1,12 @@
 //! Prints, in Markdown, the time of work that has no peer, and how it grows with its size.
 
-use adaptrol_bench::models::{
-    PERIOD, SET_POINT, arm_cost, chain, chain_table, flight_law, regulator,
-};
-use adaptrol_bench::{Columns, duration, least_time};
-use adaptrol_core::{
-    Bounds, FixedStep, Joints, Manipulator, Motion, Phase, Plant, Sampled, Size, With,
-};
-use adaptrol_hns::{Controller, Setup};
-use adaptrol_plants::{Perturbation, aircraft::b747};
+use adaptrol_bench::models::{PERIOD, SET_POINT, chain, chain_table, flight_law, regulator};
+use adaptrol_bench::{Columns, control_steps, duration, least_time};
+use adaptrol_core::{FixedStep, Joints, Manipulator, Sampled, Size, With};
+use adaptrol_plants::aircraft::b747;
 use adaptrol_report::{Figure, Panel, Table};
 use adaptrol_sim::{Fixed, Quantiles, Random, Simulation};
-use anyhow::{Result, ensure};
-use cpu_time::ThreadTime;
+use anyhow::Result;
 use nalgebra::{Const, Dyn, OVector, U1, U2, U3, U4, U7, U16, U20, U32, U40, Vector1, Vector3};
 use std::hint::black_box;
 
@@ -24,20 +18,6 @@ macro_rules! both {
 }
 
 fn main() -> Result<()> {
-    // An interrupt seldom strikes the same step of three identical runs.
-    let [first, second, third] = [(); 3].map(|()| control_steps(U7, 100_000));
-    let first = first?;
-    let least = first.iter().zip(second?).zip(third?).map(|((a, b), c)| a.min(b).min(c));
-    let (least, once) = (Quantiles::new(least)?, Quantiles::new(first)?);
-    let step = |(name, share)| {
-        let cell = |time| format!("{} ({:.1} %)", duration(time), 100.0 * time / PERIOD);
-        [String::from(name), cell(once.at(share)), cell(least.at(share))]
-    };
-    let latency =
-        Table::new(["Step (share of 1 ms)", "One run", "Each step's least of three runs"])
-            .rows([("Median", 0.5), ("99.9th percentile", 0.999)].map(step));
-    println!("## The default controller on a seven-joint arm\n\n{}", latency.markdown());
-
     let sizes = [
         ("Forward dynamics, 2 joints", both!(dynamics(U2))),
         ("Forward dynamics, 7 joints", both!(dynamics(U7))),
@@ -84,32 +64,6 @@ fn dynamics<J: Joints>(joints: J) -> Result<f64> {
     let robot = chain::<J>(&chain_table(joints.value(), random))?;
     let x = OVector::<f64, J>::from_fn_generic(joints, U1, |_, _| random.normal());
     time(|| anyhow::Ok(robot.forward_dynamics(black_box(&x), black_box(&x), black_box(&x))))
-}
-
-/// The time of each step of the default experience-inference controller, while it makes an arm
-/// that differs from its model follow a wave. Each time includes one reading of the clock.
-fn control_steps<J: Joints>(joints: J, steps: usize) -> Result<Vec<f64>> {
-    let model = chain::<J>(&chain_table(joints.value(), &mut Random::new(0, 0)))?;
-    let real = model.clone().perturbed(&mut Perturbation::new(0.2, 0)?);
-    let each = |value| OVector::<f64, J>::from_element_generic(joints, U1, value);
-    let limits = Bounds::symmetric(each(1e4))?;
-    let mut controller =
-        Controller::new(model, arm_cost(joints)?, &limits, Setup::new(PERIOD))?.sampled()?;
-
-    let mut x = OVector::<f64, Phase<J>>::zeros_generic(joints.add(joints), U1);
-    let mut times = Vec::with_capacity(steps);
-    for step in 0..steps {
-        let (sin, cos) = (step as f64 * PERIOD).sin_cos();
-        let [position, velocity, acceleration] = [1.0 - cos, sin, cos].map(|s| each(SET_POINT * s));
-        let target = Motion::<f64, J> { position, velocity, acceleration };
-        let start = ThreadTime::now();
-        let torque = controller.step(&x, &target)?;
-        times.push(start.elapsed().as_secs_f64());
-        let rate = |t, x: &_| real.rate(t, x, &torque);
-        x = FixedStep::Rk4.step(rate, 0.0, &x, PERIOD);
-    }
-    ensure!(x.amax() < 1.0, "the arm of {} joints has left its path", joints.value());
-    Ok(times)
 }
 
 fn median_step<J: Joints>(joints: J) -> Result<f64> {

@@ -93,4 +93,12 @@ impl<T: Float, J: Joints> Sdc<T, Phase<J>, J> for Robot<T, J> {
     fn coefficients(&self, x: &OVector<T, Phase<J>>) -> Coefficients<T, Phase<J>, J> {
         self.state_coefficients(x)
     }
+
+    fn input_matrix(&self, x: &OVector<T, Phase<J>>) -> OMatrix<T, Phase<J>, J> {
+        let (states, joints) = self.sizes();
+        let inverse = Factors::new(self.mass_matrix(&split_state(joints, x).0)).inverse();
+        let mut b = OMatrix::<T, Phase<J>, J>::zeros_generic(states, joints);
+        b.generic_view_mut((joints.value(), 0), (joints, joints)).copy_from(&inverse);
+        b
+    }
 }

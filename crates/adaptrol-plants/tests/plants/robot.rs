@@ -133,6 +133,7 @@ proptest! {
     #[test]
     fn the_coefficients_reproduce_the_rate(case in case()) {
         let (robot, x) = (case.robot(), case.x());
+        prop_assert_eq!(robot.input_matrix(&x), robot.coefficients(&x).b);
         let rate = robot.coefficients(&x).rate(&x, &case.w);
         close(&rate, &robot.rate(0.0, &x, &case.w), 1e-9);
     }

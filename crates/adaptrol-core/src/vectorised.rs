@@ -1,4 +1,4 @@
-//! Elementary functions of four `f64` values at once. Each test of a type costs nothing at run time.
+//! Arithmetic on four `f64` values at once. Each test of a type costs nothing at run time.
 
 use crate::{Real, lanes::Lanes};
 use core::any::{Any, TypeId};
@@ -13,6 +13,19 @@ const ROUND: f64 = (3_u64 << 51) as f64;
 #[inline(always)]
 fn cast<T: Any, U: Any + Copy>(value: T) -> Option<U> {
     (&value as &dyn Any).downcast_ref().copied()
+}
+
+/// `y = x + h · k` in whole fours, if `T` is `f64`, with `y` itself for a missing `x`. Returns the
+/// number of entries done.
+#[inline(always)]
+pub fn add_scaled<T: Real>(y: &mut [T], x: Option<&[T]>, h: f64, k: &[T]) -> usize {
+    let fours = y.as_chunks_mut::<4>().0;
+    for (i, y) in fours.iter_mut().enumerate() {
+        let both = [x.map_or(*y, |x| x.as_chunks().0[i]), k.as_chunks().0[i]];
+        let Some([x, k]) = cast::<_, [[f64; 4]; 2]>(both) else { return 0 };
+        *y = cast((f64x4::from(x) + f64x4::from(k) * h).to_array()).unwrap_or(*y);
+    }
+    4 * fours.len()
 }
 
 /// `exp` of all lanes at once, if `T` is [`Lanes`].
