@@ -13,31 +13,29 @@ pub enum FixedStep {
 }
 
 impl FixedStep {
-    /// Advances `ẋ = f(t, x)` from `t` to `t + h`. Callers usually have `k1 = f(t, x)` already.
+    /// The state of `ẋ = f(t, x)` at `t + h`. The first evaluation is `f(t, x)`.
     #[inline(always)]
-    pub fn step<S: State>(
-        self,
-        mut f: impl FnMut(f64, &S) -> S,
-        t: f64,
-        x: &S,
-        k1: &S,
-        h: f64,
-    ) -> S {
-        let of = S::Scalar::of;
-        match self {
-            Self::Euler => x.clone().advanced(h, k1),
-            Self::Heun => {
-                let k2 = f(t + h, &x.clone().advanced(h, k1));
-                k2.combined([x, k1], |k2, [x, k1]| x + of(h / 2.0) * (k1 + k2))
-            }
-            Self::Rk4 => {
-                let k2 = f(t + h / 2.0, &x.clone().advanced(h / 2.0, k1));
-                let k3 = f(t + h / 2.0, &x.clone().advanced(h / 2.0, &k2));
-                let k4 = f(t + h, &x.clone().advanced(h, &k3));
-                k4.combined([x, k1, &k2, &k3], |k4, [x, k1, k2, k3]| {
-                    x + of(h / 6.0) * (k1 + of(2.0) * (k2 + k3) + k4)
-                })
-            }
+    pub fn step<S: State>(self, mut f: impl FnMut(f64, &S) -> S, t: f64, x: &S, h: f64) -> S {
+        // For each stage but the last, which has weight one: its weight, and the share of the step
+        // at which its slope puts the next stage.
+        let (stages, total): (&[(f64, f64)], f64) = match self {
+            Self::Euler => (&[], 1.0),
+            Self::Heun => (&[(1.0, 1.0)], 2.0),
+            Self::Rk4 => (&[(1.0, 0.5), (2.0, 0.5), (2.0, 1.0)], 6.0),
+        };
+        let (of, mut stages) = (S::Scalar::of, stages.iter());
+        let (mut time, mut stage) = (t, x.clone());
+        let mut sum = x.clone().combined([], |_, []| of(0.0));
+        // With `f` called from one place, it is inlined and a small state stays in registers.
+        loop {
+            let k = f(time, &stage);
+            let Some(&(weight, next)) = stages.next() else {
+                let share = of(h * total.recip());
+                return k.combined([x, &sum], |k, [x, sum]| x + share * (sum + k));
+            };
+            sum.update([&k], |sum, [k]| sum + of(weight) * k);
+            stage.update([x, &k], |_, [x, k]| x + of(next * h) * k);
+            time = t + next * h;
         }
     }
 }

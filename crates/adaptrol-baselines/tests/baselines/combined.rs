@@ -1,9 +1,7 @@
 use crate::linear::{masses, pair};
 use crate::{PERIOD, few, run};
 use adaptrol_baselines::nalgebra::{Matrix2, Matrix2x4, Matrix4, Vector2, Vector4};
-use adaptrol_baselines::{
-    Combined, CombinedGains, LinearFeatures, Lqr, ReferenceModel, Sampled, Tracking,
-};
+use adaptrol_baselines::{Combined, CombinedGains, LinearFeatures, Lqr, ReferenceModel, Sampled};
 use proptest::prelude::*;
 
 proptest! {
@@ -14,7 +12,7 @@ proptest! {
         (a, b) in masses(), load in pair(), goal in pair(), observe: bool,
     ) {
         let gain = *Lqr::new(&a, &b, &Matrix4::identity(), &(Matrix2::identity() * 0.1)).unwrap().gain();
-        let model = ReferenceModel::new(&a, &b, &gain, Tracking::Output(Matrix2x4::identity()));
+        let model = ReferenceModel::builder(a, b).baseline_gain(gain).tracking(Matrix2x4::identity()).build();
         let gains = CombinedGains {
             proportional: gain,
             integral: if observe { Matrix2x4::zeros() } else { gain * 2.0 },

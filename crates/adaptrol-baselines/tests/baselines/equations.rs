@@ -23,9 +23,10 @@ fn limits() -> Bounds<Vector2<f64>> {
 /// A model that the reference enters directly, with `P` for a weight that is not the default.
 fn direct(a: &Matrix4<f64>, b: &Matrix4x2<f64>) -> (ReferenceModel<f64, U4, U2>, Matrix4<f64>) {
     let (k, q) = (gain(a, b), Matrix4::from_diagonal(&vector![3.0, 2.0, 1.0, 0.5]));
-    let model = ReferenceModel::new(a, b, &k, Tracking::Input(Matrix4x2::identity())).unwrap();
+    let model =
+        ReferenceModel::builder(*a, *b).baseline_gain(k).command_input(Matrix4x2::identity());
     let p = adaptrol_riccati::lyapunov(&(a - b * k), &q).unwrap().solution;
-    (model.with_lyapunov_weight(&q).unwrap(), p)
+    (model.lyapunov_weight(q).build().unwrap(), p)
 }
 
 /// `law` must keep its `learnt` fields when frozen, and report `f̂`.
@@ -84,7 +85,7 @@ proptest! {
         let expected = Estimate { weights: estimate.weights * share, bias: estimate.bias * share };
 
         let mrac = Mrac::new(model(&a, &b), LinearFeatures, estimator).unwrap();
-        let mut state = MracState { model: Vector4::zeros(), estimate: estimate.clone() };
+        let mut state = MracState { model_state: Vector4::zeros(), estimate: estimate.clone() };
         mrac.constrain(&mut state);
         prop_assert!(distance(&state.estimate, &expected) < 1e-14);
         assert_keeps_and_reports(&mrac, &vector![0.1, 0.2, 0.3, 0.4]);
@@ -117,7 +118,7 @@ proptest! {
         let implicit = (Matrix4::identity() - a * (h / 2.0)).try_inverse().unwrap();
         let y = x + implicit * (a * x + b * (u + f) + pushed) * h;
         let new = advanced(&law, &old, [&x, &y], (&r, &u), h);
-        let (e, d) = (y - new.model, new.residual);
+        let (e, d) = (y - new.model_state, new.residual);
         let lesson = k * e * 0.4 + d * 1.7;
         prop_assert!(distance(&d, &(old.residual + (f - f_hat - d) * (3.0 * h))) < 1e-9);
         prop_assert!(distance(&new.filtered, &(old.filtered + (kp * e + d - new.filtered) * (7.0 * h))) < 1e-9);
@@ -126,9 +127,9 @@ proptest! {
 
         let closed = a - b * k;
         let rest = -closed.try_inverse().unwrap() * (pushed + b * (u - wanted));
-        let exact = rest + (closed * h).exp() * (old.model - rest);
-        let allowed = 0.05 * f64::min(1.0, h * closed.norm()).powi(4) * (old.model - rest).norm();
-        prop_assert!(distance(&new.model, &exact) < allowed + 1e-12);
+        let exact = rest + (closed * h).exp() * (old.model_state - rest);
+        let allowed = 0.05 * f64::min(1.0, h * closed.norm()).powi(4) * (old.model_state - rest).norm();
+        prop_assert!(distance(&new.model_state, &exact) < allowed + 1e-12);
         assert_keeps_and_reports(&law, &x);
     }
 
@@ -220,7 +221,7 @@ proptest! {
         let plant = |x: &Vector4<f64>, u: &Vector2<f64>| a * x + b * (u + truth.at(x));
         let path = closed_loop(&law, &plant, ((x, law.start(&x, &r).unwrap()), &r), (0.01, 2000));
         let values = path.iter().map(|(x, state)| {
-            let e = x - state.model;
+            let e = x - state.model_state;
             [e.dot(&(p * e)) + distance(&state.estimate, &truth).powi(2) / gamma, e.dot(&e)]
         });
         assert_dissipates(&values.collect::<Vec<_>>(), 0.01);
@@ -231,7 +232,7 @@ proptest! {
 #[test]
 fn the_longest_step_resolves_each_rate_of_an_adaptive_law() {
     let (a, b) = (Matrix4::from_diagonal(&vector![-3.0, -1.0, -1.0, -1.0]), Matrix4x2::identity());
-    let model = ReferenceModel::new(&a, &b, &Matrix2x4::zeros(), Tracking::Input(b)).unwrap();
+    let model = ReferenceModel::builder(a, b).baseline_gain(Matrix2x4::zeros()).build().unwrap();
     let estimator = |gain, leakage| Estimator::new(gain).unwrap().with_leakage(leakage).unwrap();
     let mrac = |leakage| Mrac::new(model.clone(), LinearFeatures, estimator(1.0, leakage)).unwrap();
     assert_resolves(mrac(0.0).longest_step(), 3.0);
@@ -270,8 +271,12 @@ fn a_steady_gain_is_refused_if_and_only_if_it_is_mere_rounding() {
     let (a, b) = (matrix![-1.0, 0.0; 0.0, -1.0], vector![1.0, 1.0]);
     for scale in [1e-6, 1.0, 1e6] {
         let tracks = |gap: f64| {
-            let c = Tracking::Output(matrix![1.0, gap - 1.0] * scale);
-            ReferenceModel::new(&a, &(b * scale), &matrix![0.0, 0.0], c).is_ok()
+            let c = matrix![1.0, gap - 1.0] * scale;
+            ReferenceModel::builder(a, b * scale)
+                .baseline_gain(matrix![0.0, 0.0])
+                .tracking(c)
+                .build()
+                .is_ok()
         };
         assert!(tracks(1e-10) && !tracks(1e-15));
     }

@@ -50,8 +50,8 @@ macro_rules! job {
                 let (c, q) = (s.matrix(&DMatrix::identity(m, n)), s.matrix(&eye(n)));
                 let gain = b.tr_mul(&a) + DMatrix::from_fn(m, n, |i, j| f64::from(j % m == i));
                 let (a, b, gain) = (s.matrix(&a), s.matrix(&b), s.matrix(&gain));
-                ReferenceModel::<$t, $n, $m>::new(&a, &b, &gain, Tracking::Output(c))?
-                    .with_lyapunov_weight(&q)
+                let design = ReferenceModel::<$t, $n, $m>::builder(a, b).baseline_gain(gain);
+                design.tracking(c).lyapunov_weight(q).build()
             };
             let estimator = |s: &mut Spoil| {
                 Estimator::<$t>::new(s.number(10.0))?

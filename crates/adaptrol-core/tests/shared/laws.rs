@@ -146,7 +146,7 @@ pub fn closed_loop<L: ContinuousLaw<Scalar = f64>>(
     let mut path = vec![start];
     for k in 0..steps {
         let t = k as f64 * h;
-        path.push(FixedStep::Rk4.step(rate, t, &path[k], &rate(t, &path[k]), h));
+        path.push(FixedStep::Rk4.step(rate, t, &path[k], h));
     }
     path
 }
@@ -184,7 +184,7 @@ pub fn assert_sampling_converges<L: ContinuousLaw<Scalar = f64> + Clone>(
             fed.step(ideal, r).unwrap();
             gaps[0] = gaps[0].max(distance(&x, ideal));
             gaps[1] = gaps[1].max(distance(fed.state().unwrap(), state));
-            x = FixedStep::Rk4.step(|_, x| plant(x, &u), 0.0, &x, &plant(&x, &u), period);
+            x = FixedStep::Rk4.step(|_, x| plant(x, &u), 0.0, &x, period);
         }
         gaps
     });

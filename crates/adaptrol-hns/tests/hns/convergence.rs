@@ -4,7 +4,7 @@ use crate::common::*;
 use crate::laws::*;
 use crate::published::linear_law;
 use adaptrol_core::Law;
-use adaptrol_hns::hippocampus::ReferenceModel;
+use adaptrol_hns::hippocampus::NominalModel;
 use adaptrol_hns::neocortex::{DifferentialRiccati, FixedGain};
 use adaptrol_hns::{Published, striatum::LyapunovStriatum};
 use nalgebra::{DMatrix, DVector};
@@ -27,7 +27,7 @@ proptest! {
 
         let striatum = LyapunovStriatum::new(q.clone(), DMatrix::identity(m, m) * gamma).unwrap();
         let policy = FixedGain::new(problem.optimum.gain.clone()).unwrap();
-        let law = Published::new(ReferenceModel(problem.model.clone()), policy, striatum);
+        let law = Published::new(NominalModel(problem.model.clone()), policy, striatum);
         let reference = &DVector::zeros(n);
         let mut state = law.start(&x_r, reference).unwrap();
         let p = adaptrol_riccati::lyapunov(&problem.optimum.closed_loop, &q).unwrap().solution;
@@ -54,7 +54,7 @@ proptest! {
         let plant = |x: &DVector<f64>, u: &DVector<f64>| a * x + b * u * 0.7;
         assert_sampling_converges(&linear_law(&problem, striatum.clone()), &plant, (&x, &goal));
         let policy = DifferentialRiccati::new(problem.cost.clone());
-        let law = Published::new(ReferenceModel(problem.model.clone()), policy, striatum);
+        let law = Published::new(NominalModel(problem.model.clone()), policy, striatum);
         assert_sampling_converges(&law, &plant, (&x, &goal));
     }
 }

@@ -7,7 +7,7 @@ use crate::published::{arm_law, linear_law};
 use adaptrol_core::{
     Bounds, Coefficients, ContinuousLaw, FixedStep, Law, Manipulator, Motion, Plant,
 };
-use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, Recall, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, Hippocampus, NominalModel, Recall};
 use adaptrol_hns::neocortex::*;
 use adaptrol_hns::{
     Controller, Cost, Goal, Migrated, Published, Setup, Target, striatum::LyapunovStriatum,
@@ -100,7 +100,7 @@ proptest! {
         };
         let slope = Vector4::from_fn(|i, _| (value(x + Vector4::ith(i, 1e-5)) - value(x - Vector4::ith(i, 1e-5))) / 2e-5);
         let actor = Actor::<_, _, _, U10, _>::from_kernel(arm_cost(), Momentum::new(arm).unwrap(), &kernel).unwrap();
-        let at = ReferenceModel(arm).recall(0.0, &x, &Vector4::zeros().goal());
+        let at = NominalModel(arm).recall(0.0, &x, &Vector4::zeros().goal());
         let u = -actor.eval(&actor.start(&at).unwrap(), &at).0 * x;
         assert_near(u.as_slice(), (at.model.b.tr_mul(&slope) * -0.5).as_slice(), 1e-5);
     }
@@ -152,7 +152,7 @@ proptest! {
     fn the_migrated_policy_holds_and_fades_its_boost(seed: u64, bound in 0.0..2.0_f64, layer in 0.1..3.0_f64) {
         let mut problem = Problem::new(seed);
         let [x, goal] = [(); 2].map(|()| column(&mut problem.random, problem.states));
-        let (model, k, free) = (ReferenceModel(problem.model.clone()), &problem.optimum.gain, Bounds::none());
+        let (model, k, free) = (NominalModel(problem.model.clone()), &problem.optimum.gain, Bounds::none());
         let (holding, v) = (model.recall(0.0, &x, &goal.goal()).holding_input(), k * (&goal - &x));
         let plain = Migrated::new(model, FixedGain::new(k.clone()).unwrap());
         let boost = bound / f64::max(v.norm(), layer);
@@ -195,7 +195,7 @@ proptest! {
         let mut problem = Problem::new(seed);
         let (m, x) = (problem.inputs, column(&mut problem.random, problem.states));
         let frequencies = &[&[0.7, 9.0][..], &[2.0], &[3.0, 4.0, 5.0]][..m];
-        let (learner, model) = (learner(&problem, GRADIENT), ReferenceModel(problem.model.clone()));
+        let (learner, model) = (learner(&problem, GRADIENT), NominalModel(problem.model.clone()));
         let origin = (&x * 0.0).goal();
         let rate = |t: f64, (x, state): &(Vector, ActorCriticState<f64, Dyn>)| {
             let (gain, learning) = learner.eval(state, &model.recall(t, x, &origin));
@@ -204,7 +204,7 @@ proptest! {
         };
         let mut state = (x.clone(), learner.start(&model.recall(0.0, &x, &origin)).unwrap());
         for t in (0..40).map(|k| f64::from(k) * 0.005) {
-            state = FixedStep::Rk4.step(rate, t, &state, &rate(t, &state), 0.005);
+            state = FixedStep::Rk4.step(rate, t, &state, 0.005);
         }
         let training = Training { frequencies, amplitude, duration: 0.2, step: 0.00501 };
         let learnt = learner.train(problem.model, &x, training).unwrap();
@@ -237,7 +237,7 @@ proptest! {
 #[test]
 fn freezing_keeps_what_a_critic_has_learnt_under_either_law() {
     let problem = Problem::new(0x400);
-    let (model, policy) = (ReferenceModel(problem.model.clone()), learner(&problem, LEAST_SQUARES));
+    let (model, policy) = (NominalModel(problem.model.clone()), learner(&problem, LEAST_SQUARES));
     let (x, eye) = (&Vector::zeros(3), |n| DMatrix::identity(n, n));
     let migrated = Migrated::new(model.clone(), policy.clone());
     let before = migrated.start(x, &x.goal()).unwrap();

@@ -4,7 +4,7 @@ use crate::identification::Drive;
 use crate::laws::{assert_near, chains, exercise, wave};
 use crate::spoil::{Outcome, Spoil, survives, sweeps};
 use adaptrol_core::{Bounds, Motion};
-use adaptrol_hns::hippocampus::{AugmentedModel, ReferenceModel};
+use adaptrol_hns::hippocampus::{AugmentedModel, NominalModel};
 use adaptrol_hns::neocortex::*;
 use adaptrol_hns::{
     Controller, Cost, Goal, Migrated, Published, Setup, striatum::LyapunovStriatum,
@@ -68,10 +68,8 @@ macro_rules! job {
             if which == 1 {
                 let actor =
                     Actor::<$t, $n, $m, $w, _>::from_kernel(cost, Identity, &s.matrix(&eye(n)))?;
-                let law = Migrated::new(
-                    ReferenceModel(model),
-                    ActorCritic::new(actor, least_squares(s))?,
-                );
+                let law =
+                    Migrated::new(NominalModel(model), ActorCritic::new(actor, least_squares(s))?);
                 let law = law.with_worst_case(s.number(0.5), s.number(0.1))?;
                 return exercise(law, (x, goal, limit), s, $store);
             }
@@ -101,7 +99,7 @@ fn others(which: usize, phase: f64, s: &mut Spoil) -> Outcome {
         0 => {
             let policy = FixedGain::new(s.matrix(&DMatrix::repeat(m, n, 1.0)))?;
             let motion = Motion::<f64, Dyn>::rest(s.matrix(&DMatrix::repeat(n / 2, 1, 0.3)));
-            exercise(Migrated::new(ReferenceModel(model), policy), (x, &motion, limit), s, identity)
+            exercise(Migrated::new(NominalModel(model), policy), (x, &motion, limit), s, identity)
         }
         1 => {
             let cost = Cost::diagonal(
@@ -109,7 +107,7 @@ fn others(which: usize, phase: f64, s: &mut Spoil) -> Outcome {
                 s.matrix(&DMatrix::repeat(m, 1, 1.0)),
             )?;
             let striatum = LyapunovStriatum::new(eye(n), eye(m))?;
-            let law = Published::new(ReferenceModel(model), AlgebraicRiccati::new(cost), striatum);
+            let law = Published::new(NominalModel(model), AlgebraicRiccati::new(cost), striatum);
             exercise(law, (x, &(x * 0.5), limit), s, identity)
         }
         2 => {

@@ -142,7 +142,7 @@ fn payload(output: Output, draws: usize) -> Result<Output> {
             Panel::new(
                 format!("Parameters, {}", case.plane()),
                 "Time (s)",
-                "Estimate over final true value",
+                "Statistic over final true value",
             )
             .all_series((0..count).map(line))
             .x_guide("Payload", PAYLOAD_TIME)
@@ -217,7 +217,9 @@ fn robot(mut output: Output, draws: usize) -> Result<Output> {
 
 pub fn study(context: &Context) -> Result<Output> {
     let draws = context.seeds().min(DRAWS);
-    let output = Output::new().note(format!("{LOOP} Every case has {draws} draws."));
+    let output = Output::new()
+        .headline("A learning model's cost on its second move ÷ the true optimum")
+        .note(format!("{LOOP} Every case has {draws} draws."));
     robot(payload(two_link(output, draws)?, draws)?, draws)
 }
 
