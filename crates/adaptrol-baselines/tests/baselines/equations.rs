@@ -53,8 +53,9 @@ where
 proptest! {
     #[test]
     fn l1_has_the_stated_predictor_filter_and_gradient(
-        (a, b) in masses(), [x, prediction] in [state(), state()], [r, filtered] in [pair(), pair()],
-        estimate in estimate(), gamma in 0.1..100.0_f64, sigma in 0.0..2.0_f64, omega in 1.0..50.0_f64,
+        (a, b) in masses(), [x, prediction] in [state(), state()],
+        [r, filtered] in [pair(), pair()], estimate in estimate(), gamma in 0.1..100.0_f64,
+        sigma in 0.0..2.0_f64, omega in 1.0..50.0_f64,
     ) {
         let ((model, p), k) = (direct(&a, &b), gain(&a, &b));
         let estimator = Estimator::new(gamma).unwrap().with_leakage(sigma).unwrap();
@@ -66,7 +67,10 @@ proptest! {
         let frequency = f64::sqrt(gamma * (b.transpose() * p * b).norm());
         let q = b.transpose() * p * miss / (1.0 + x.dot(&x));
         let expected = L1State {
-            prediction: a * prediction + b * (u + f + k * miss) + Matrix4x2::identity() * r + miss * frequency,
+            prediction: a * prediction
+                + b * (u + f + k * miss)
+                + Matrix4x2::identity() * r
+                + miss * frequency,
             estimate: Estimate {
                 weights: x * q.transpose() * gamma - estimate.weights * sigma,
                 bias: q * gamma - estimate.bias * sigma,
@@ -81,7 +85,8 @@ proptest! {
     fn projection_scales_an_estimate_onto_its_bound(estimate in estimate(), bound in 0.5..3.0_f64) {
         let (a, b) = (Matrix4::identity() * -1.0, Matrix4x2::identity());
         let estimator = Estimator::new(1.0).unwrap().with_bound(bound).unwrap();
-        let share = f64::min(1.0, bound / numbers(&estimate).iter().map(|w| w * w).sum::<f64>().sqrt());
+        let share =
+            f64::min(1.0, bound / numbers(&estimate).iter().map(|w| w * w).sum::<f64>().sqrt());
         let expected = Estimate { weights: estimate.weights * share, bias: estimate.bias * share };
 
         let mrac = Mrac::new(model(&a, &b), LinearFeatures, estimator).unwrap();
@@ -89,7 +94,8 @@ proptest! {
         mrac.constrain(&mut state);
         prop_assert!(distance(&state.estimate, &expected) < 1e-14);
         assert_keeps_and_reports(&mrac, &vector![0.1, 0.2, 0.3, 0.4]);
-        let mut state = L1State { prediction: Vector4::zeros(), estimate, filtered: Vector2::zeros() };
+        let mut state =
+            L1State { prediction: Vector4::zeros(), estimate, filtered: Vector2::zeros() };
         L1::new(model(&a, &b), LinearFeatures, estimator, 1.0).unwrap().constrain(&mut state);
         prop_assert!(distance(&state.estimate, &expected) < 1e-14);
     }
@@ -121,14 +127,21 @@ proptest! {
         let (e, d) = (y - new.model_state, new.residual);
         let lesson = k * e * 0.4 + d * 1.7;
         prop_assert!(distance(&d, &(old.residual + (f - f_hat - d) * (3.0 * h))) < 1e-9);
-        prop_assert!(distance(&new.filtered, &(old.filtered + (kp * e + d - new.filtered) * (7.0 * h))) < 1e-9);
+        prop_assert!(
+            distance(&new.filtered, &(old.filtered + (kp * e + d - new.filtered) * (7.0 * h)))
+                < 1e-9
+        );
         prop_assert!(distance(&new.estimate.bias, &(old.estimate.bias + k * e * h)) < 1e-9);
-        prop_assert!(distance(&new.estimate.weights, &(old.estimate.weights + y * lesson.transpose() * h)) < 1e-9);
+        prop_assert!(
+            distance(&new.estimate.weights, &(old.estimate.weights + y * lesson.transpose() * h))
+                < 1e-9
+        );
 
         let closed = a - b * k;
         let rest = -closed.try_inverse().unwrap() * (pushed + b * (u - wanted));
         let exact = rest + (closed * h).exp() * (old.model_state - rest);
-        let allowed = 0.05 * f64::min(1.0, h * closed.norm()).powi(4) * (old.model_state - rest).norm();
+        let allowed =
+            0.05 * f64::min(1.0, h * closed.norm()).powi(4) * (old.model_state - rest).norm();
         prop_assert!(distance(&new.model_state, &exact) < allowed + 1e-12);
         assert_keeps_and_reports(&law, &x);
     }
@@ -151,7 +164,8 @@ proptest! {
         assert_near(&numbers(&joints.eval(&integral, at(x, r, bounds))), &expected, 1e-9);
 
         let (pid, bandwidth) = (Pid::new(gains.clone()), 10.0 * kp.norm() / kd.norm());
-        let (u, rate) = pid.eval(&PidState { integral, filtered: q - v / bandwidth }, at(&q, r, bounds));
+        let (u, rate) =
+            pid.eval(&PidState { integral, filtered: q - v / bandwidth }, at(&q, r, bounds));
         assert_near(&numbers(&(u, rate.integral)), &expected, 1e-9);
         assert_near(rate.filtered.as_slice(), v.as_slice(), 1e-9);
 
@@ -168,7 +182,9 @@ proptest! {
 
     /// The second input has no integral action, so there is nothing to preset.
     #[test]
-    fn taking_over_presets_each_integral_that_there_is(x in state(), [goal, present] in [pair(), pair()]) {
+    fn taking_over_presets_each_integral_that_there_is(
+        x in state(), [goal, present] in [pair(), pair()],
+    ) {
         fn check<L>(law: L, y: &L::Measurement, goal: Vector2<f64>, present: Vector2<f64>)
         where
             L: ContinuousLaw<Scalar = f64, Reference = Motion<f64, U2>, Command = Vector2<f64>>,
@@ -177,11 +193,16 @@ proptest! {
             let mut state = law.start(y, r).unwrap();
             let (fresh, unaided) = (state.clone(), law.output(&state, at(y, r, free)));
             law.take_over(&mut state, at(y, r, &limits()), &present);
-            assert_near(law.output(&state, at(y, r, free)).as_slice(), &[present.x, unaided.y], 1e-12);
+            assert_near(
+                law.output(&state, at(y, r, free)).as_slice(),
+                &[present.x, unaided.y],
+                1e-12,
+            );
             law.keep_learnt(&fresh, &mut state);
             assert_eq!(numbers(&state), numbers(&fresh));
         }
-        let gains = PidGains::diagonal(&vector![3.0, 2.0], &vector![2.0, 0.0], &vector![1.0, 1.0]).unwrap();
+        let gains =
+            PidGains::diagonal(&vector![3.0, 2.0], &vector![2.0, 0.0], &vector![1.0, 1.0]).unwrap();
         check(Pid::new(gains.clone()), &x.xy(), goal, present);
         check(JointPid::new(gains.clone()), &x, goal, present);
         check(ComputedTorque::new(Boom { mass: 1.0 }, gains).unwrap(), &x, goal, present);
@@ -190,16 +211,24 @@ proptest! {
     /// On `ẋ = u` the optimum is known: `Kᵢ = √Qᵢ` and `K = √(Q + 2Kᵢ)`.
     #[test]
     fn integral_lqr_is_optimal_and_unwinds_at_its_fastest_pole(
-        q in 10.0..50.0_f64, weight in 1.0..9.0_f64, [x, r, sum, _] in prop::array::uniform4(-1.0..1.0_f64),
+        q in 10.0..50.0_f64, weight in 1.0..9.0_f64,
+        [x, r, sum, _] in prop::array::uniform4(-1.0..1.0_f64),
     ) {
         let (one, ki) = (dmatrix![1.0], f64::sqrt(weight));
-        let law = IntegralLqr::new(&dmatrix![0.0], &one, &one, &dmatrix![q], &dmatrix![weight], &one).unwrap();
+        let law =
+            IntegralLqr::new(&dmatrix![0.0], &one, &one, &dmatrix![q], &dmatrix![weight], &one)
+                .unwrap();
         let k = f64::sqrt(q + 2.0 * ki);
         let (wanted, fastest) = (-k * x - ki * sum, (k + f64::sqrt(k * k - 4.0 * ki)) / 2.0);
-        let (y, reference, bounds) = (dvector![x], dvector![r], Bounds::symmetric(dvector![2.0]).unwrap());
+        let (y, reference, bounds) =
+            (dvector![x], dvector![r], Bounds::symmetric(dvector![2.0]).unwrap());
         let (now, mut state) = (at(&y, &reference, &bounds), dvector![sum]);
         let u = wanted.clamp(-2.0, 2.0);
-        assert_near(&numbers(&law.eval(&state, now)), &[u, x - r + fastest * (wanted - u) / ki], 1e-8);
+        assert_near(
+            &numbers(&law.eval(&state, now)),
+            &[u, x - r + fastest * (wanted - u) / ki],
+            1e-8,
+        );
         assert_resolves(law.longest_step(), fastest);
         law.take_over(&mut state, now, &dvector![0.7]);
         assert_near(law.output(&state, now).as_slice(), &[0.7], 1e-9);
@@ -217,7 +246,9 @@ proptest! {
         (a, b) in masses(), x in state(), r in pair(), truth in estimate(), gamma in 2.0..20.0_f64,
     ) {
         let law = Mrac::new(model(&a, &b), LinearFeatures, Estimator::new(gamma).unwrap()).unwrap();
-        let p = adaptrol_riccati::lyapunov(&(a - b * gain(&a, &b)), &Matrix4::identity()).unwrap().solution;
+        let p = adaptrol_riccati::lyapunov(&(a - b * gain(&a, &b)), &Matrix4::identity())
+            .unwrap()
+            .solution;
         let plant = |x: &Vector4<f64>, u: &Vector2<f64>| a * x + b * (u + truth.at(x));
         let path = closed_loop(&law, &plant, ((x, law.start(&x, &r).unwrap()), &r), (0.01, 2000));
         let values = path.iter().map(|(x, state)| {

@@ -1,6 +1,6 @@
 //! Every baseline under bad input, in each precision and kind of size, and through a checkpoint.
 
-use crate::laws::{assert_near, chains, exercise, wave};
+use crate::laws::{assert_agree, chains, exercise, wave};
 use crate::spoil::{Outcome, Spoil, survives, sweeps};
 use adaptrol_baselines::nalgebra::{DMatrix, Dim, Dyn, OMatrix, OVector, U1, U2, U4};
 use adaptrol_baselines::*;
@@ -128,12 +128,7 @@ proptest! {
 
     #[test]
     fn sizes_and_precisions_agree_and_checkpoints_resume(phase in 0.0..100.0_f64) {
-        for which in 0..LAWS {
-            let [fixed, run_time, single] =
-                [fixed, run_time, single].map(|job| job(which, phase, &mut Spoil::default()).unwrap());
-            assert_near(&run_time, &fixed, 1e-10);
-            assert_near(&single, &fixed, 1e-3);
-        }
+        (0..LAWS).for_each(|which| assert_agree([fixed, run_time, single], which, phase));
     }
 }
 

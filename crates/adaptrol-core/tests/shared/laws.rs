@@ -91,7 +91,8 @@ pub fn wave<S: State>(template: &S, t: f64) -> S {
     })
 }
 
-/// `A` and `B` of `m` chains of integrators with `n` states in all, and some drift along the inputs.
+/// `A` and `B` of `m` chains of integrators with `n` states in all, and some drift along the
+/// inputs.
 pub fn chains([n, m]: [usize; 2], phase: f64) -> (DMatrix<f64>, DMatrix<f64>) {
     let b = DMatrix::from_fn(n, m, |i, j| f64::from(i + m == n + j));
     let drift = &b * wave(&DMatrix::zeros(m, n), phase) * 0.5;
@@ -105,8 +106,8 @@ type CheckpointOf<L> = Checkpoint<
     <L as Law>::Command,
 >;
 
-/// The commands of a short, limited run near `y`. A second runner resumes from a checkpoint that has
-/// been through `store`, and must agree bit for bit.
+/// The commands of a short, limited run near `y`. A second runner resumes from a checkpoint that
+/// has been through `store`, and must agree bit for bit.
 pub fn exercise<L: DiscreteLaw<Scalar: Float> + Clone>(
     law: L,
     (y, r, limit): (&L::Measurement, &L::Reference, L::Command),
@@ -131,10 +132,22 @@ pub fn exercise<L: DiscreteLaw<Scalar: Float> + Clone>(
     Ok(commands.iter().flat_map(numbers).map(Float::as_f64).collect())
 }
 
+/// Compares a job at compile-time sizes with its twins at run-time sizes and in `f32`.
+#[track_caller]
+pub fn assert_agree(jobs: [fn(usize, f64, &mut Spoil) -> Outcome; 3], which: usize, phase: f64) {
+    let [fixed, run_time, single] =
+        jobs.map(|job| job(which, phase, &mut Spoil::default()).unwrap());
+    assert_near(&run_time, &fixed, 1e-10);
+    assert_near(&single, &fixed, 1e-3);
+}
+
+/// `ẋ = f(x, u)`.
+type Dynamics<'a, X, U> = &'a dyn Fn(&X, &U) -> X;
+
 /// The continuous loop from `start`, at each of `steps` RK4 steps of length `h`.
 pub fn closed_loop<L: ContinuousLaw<Scalar = f64>>(
     law: &L,
-    plant: &dyn Fn(&L::Measurement, &L::Command) -> L::Measurement,
+    plant: Dynamics<L::Measurement, L::Command>,
     (start, r): ((L::Measurement, L::State), &L::Reference),
     (h, steps): (f64, usize),
 ) -> Vec<(L::Measurement, L::State)> {
@@ -151,9 +164,9 @@ pub fn closed_loop<L: ContinuousLaw<Scalar = f64>>(
     path
 }
 
-/// Checks `V(t) + ∫ D dt = V(0)` by Simpson's rule, given `[V, D]` at every step `h`. So the weights
-/// stay within `V(0)`, and the mean of the squared error `D` is at most `V(0)/t`. Without lasting
-/// excitation no faster rate holds for every plant.
+/// Checks `V(t) + ∫ D dt = V(0)` by Simpson's rule, given `[V, D]` at every step `h`. So the
+/// weights stay within `V(0)`, and the mean of the squared error `D` is at most `V(0)/t`. Without
+/// lasting excitation no faster rate holds for every plant.
 #[track_caller]
 pub fn assert_dissipates(values: &[[f64; 2]], h: f64) {
     let (first, mut spent) = (values[0][0], 0.0);
@@ -164,13 +177,14 @@ pub fn assert_dissipates(values: &[[f64; 2]], h: f64) {
     }
 }
 
-/// Over half a second, halving the period must halve the sampled loop's distance from the continuous
-/// one, since the command is held. Fed the continuous loop's own measurements, the law's state must
-/// come four times nearer, since they are interpolated, or more where RK4's own error leads.
+/// Over half a second, halving the period must halve the sampled loop's distance from the
+/// continuous one, since the command is held. Fed the continuous loop's own measurements, the law's
+/// state must come four times nearer, since they are interpolated, or more where RK4's own error
+/// leads.
 #[track_caller]
 pub fn assert_sampling_converges<L: ContinuousLaw<Scalar = f64> + Clone>(
     law: &L,
-    plant: &dyn Fn(&L::Measurement, &L::Command) -> L::Measurement,
+    plant: Dynamics<L::Measurement, L::Command>,
     (x, r): (&L::Measurement, &L::Reference),
 ) {
     let h = 1e-3;

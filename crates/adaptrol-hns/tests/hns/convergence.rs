@@ -32,7 +32,8 @@ proptest! {
         let mut state = law.start(&x_r, reference).unwrap();
         let p = adaptrol_riccati::lyapunov(&problem.optimum.closed_loop, &q).unwrap().solution;
         state.striatum.lyapunov_kernel = p.clone();
-        let path = closed_loop(&law, &|x, u| &a * x + &b * u, ((x, state), reference), (0.01, 2000));
+        let path =
+            closed_loop(&law, &|x, u| &a * x + &b * u, ((x, state), reference), (0.01, 2000));
         let values = path.iter().map(|(x, state)| {
             let (e, miss) = (x - &state.model_state, &state.striatum.adapted_gain - &ideal);
             [e.dot(&(&p * &e)) + miss.dot(&(&lambda * &miss)) / gamma, e.dot(&(&q * &e))]
@@ -48,7 +49,8 @@ proptest! {
     fn the_sampled_published_law_converges_to_the_continuous_one(seed: u64) {
         let mut problem = Problem::new(seed);
         let (n, m, random) = (problem.states, problem.inputs, &mut problem.random);
-        let striatum = LyapunovStriatum::new(positive_definite(random, n), positive_definite(random, m));
+        let striatum =
+            LyapunovStriatum::new(positive_definite(random, n), positive_definite(random, m));
         let (striatum, x, goal) = (striatum.unwrap(), column(random, n), column(random, n) * 0.1);
         let (a, b) = (problem.model.a(), problem.model.b());
         let plant = |x: &DVector<f64>, u: &DVector<f64>| a * x + b * u * 0.7;

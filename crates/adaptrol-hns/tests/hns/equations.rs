@@ -42,11 +42,13 @@ fn learner(problem: &Problem, critic: Critic) -> ActorCritic<f64, Dyn, Dyn, Dyn,
 proptest! {
     #[test]
     fn both_critics_and_their_actors_follow_their_equations(
-        seed: u64, [a1, a2, coupling] in prop::array::uniform3(0.5..5.0_f64), time in 0.0..10.0_f64, size in 1.0..4.0_f64,
+        seed: u64, [a1, a2, coupling] in prop::array::uniform3(0.5..5.0_f64),
+        time in 0.0..10.0_f64, size in 1.0..4.0_f64,
     ) {
         let mut problem = Problem::new(seed);
         let at = Recall { time, ..somewhere(&mut problem) };
-        let (z, Coefficients { a, b, .. }, random) = (&at.coordinates, &at.model, &mut problem.random);
+        let (z, Coefficients { a, b, .. }, random) =
+            (&at.coordinates, &at.model, &mut problem.random);
         let (s, r) = (positive_definite(random, z.len()), positive_definite(random, b.ncols()));
         let slopes = feature_slopes(z);
         let count = slopes.nrows();
@@ -54,14 +56,20 @@ proptest! {
         // Forgetting stops at a mean variance of 10⁴ times the first, which is 0.01.
         let f = positive_definite(random, count) * 10.0_f64.powf(size - 1.0);
         let beta = if f.trace() < 100.0 * count as f64 { 0.02 } else { 0.0 };
-        let state = ActorCriticState { actor_weights: w_a.clone(), critic_weights: w_c.clone(), critic_covariance: f.clone() };
+        let state = ActorCriticState {
+            actor_weights: w_a.clone(),
+            critic_weights: w_c.clone(),
+            critic_covariance: f.clone(),
+        };
 
         let u = r.clone().try_inverse().unwrap() * (&slopes * b).tr_mul(&w_a) * -0.5;
         let sigma = &slopes * (a * z + b * &u);
         let delta = sigma.dot(&w_c) + z.dot(&(&s * z)) + u.dot(&(&r * &u));
         let (m, rho) = ((1.0 + sigma.dot(&sigma)).powi(2), 1.0 + sigma.dot(&(&f * &sigma)));
         let gradient = ActorCriticState {
-            actor_weights: ((&w_a - &w_c) * coupling + &slopes * b * &u * (0.5 * sigma.dot(&w_c) / m)) * -a2,
+            actor_weights: ((&w_a - &w_c) * coupling
+                + &slopes * b * &u * (0.5 * sigma.dot(&w_c) / m))
+                * -a2,
             critic_weights: &sigma * (-a1 * delta / m),
             critic_covariance: &f * 0.0,
         };
@@ -73,17 +81,33 @@ proptest! {
         let actor = Actor::new(Cost::new(s, r).unwrap(), Identity, w_a.clone()).unwrap();
         let (critic_rate, actor_rate) = (a1, a2);
         for (critic, expected, first, fastest) in [
-            (Critic::Gradient { critic_rate, actor_rate, coupling }, gradient, 0.0, f64::max(a1 / 4.0, a2 * coupling)),
             (
-                Critic::LeastSquares { critic_rate, actor_rate, forgetting: 0.02, covariance: 0.01, hold: 5.0 },
-                least_squares, 0.01, 10.0 * f64::max(a1, a2),
+                Critic::Gradient { critic_rate, actor_rate, coupling },
+                gradient,
+                0.0,
+                f64::max(a1 / 4.0, a2 * coupling),
+            ),
+            (
+                Critic::LeastSquares {
+                    critic_rate,
+                    actor_rate,
+                    forgetting: 0.02,
+                    covariance: 0.01,
+                    hold: 5.0,
+                },
+                least_squares,
+                0.01,
+                10.0 * f64::max(a1, a2),
             ),
         ] {
             let learner = ActorCritic::new(actor.clone(), critic).unwrap();
             let (gain, rate) = learner.eval(&state, &at);
             assert_near((-gain * z).as_slice(), u.as_slice(), 1e-10);
             assert_near(&numbers(&rate), &numbers(&expected), 1e-8);
-            prop_assert_eq!(learner.start(&at).unwrap().critic_covariance, DMatrix::identity(count, count) * first);
+            prop_assert_eq!(
+                learner.start(&at).unwrap().critic_covariance,
+                DMatrix::identity(count, count) * first
+            );
             assert_resolves(learner.longest_step(), fastest);
         }
     }
@@ -91,15 +115,21 @@ proptest! {
     /// The kernel need not be symmetric.
     #[test]
     fn an_actor_in_momentum_coordinates_is_greedy_for_its_value(phase in 0.0..100.0_f64) {
-        let (arm, kernel, x) = (upright(Link::REAL_ARM), wave(&Matrix4::zeros(), phase), wave(&START, 2.0 * phase));
+        let (arm, kernel, x) =
+            (upright(Link::REAL_ARM), wave(&Matrix4::zeros(), phase), wave(&START, 2.0 * phase));
         let value = |x: Vector4<f64>| {
             let mass = |q| arm.mass_matrix(&q);
-            let v = mass(vector![0.0, 0.0]).try_inverse().unwrap() * mass(x.xy()) * vector![x.z, x.w];
+            let v =
+                mass(vector![0.0, 0.0]).try_inverse().unwrap() * mass(x.xy()) * vector![x.z, x.w];
             let xi = vector![x.x, x.y, v.x, v.y];
             xi.dot(&(kernel * xi))
         };
-        let slope = Vector4::from_fn(|i, _| (value(x + Vector4::ith(i, 1e-5)) - value(x - Vector4::ith(i, 1e-5))) / 2e-5);
-        let actor = Actor::<_, _, _, U10, _>::from_kernel(arm_cost(), Momentum::new(arm).unwrap(), &kernel).unwrap();
+        let slope = Vector4::from_fn(|i, _| {
+            (value(x + Vector4::ith(i, 1e-5)) - value(x - Vector4::ith(i, 1e-5))) / 2e-5
+        });
+        let actor =
+            Actor::<_, _, _, U10, _>::from_kernel(arm_cost(), Momentum::new(arm).unwrap(), &kernel)
+                .unwrap();
         let at = NominalModel(arm).recall(0.0, &x, &Vector4::zeros().goal());
         let u = -actor.eval(&actor.start(&at).unwrap(), &at).0 * x;
         assert_near(u.as_slice(), (at.model.b.tr_mul(&slope) * -0.5).as_slice(), 1e-5);
@@ -110,11 +140,14 @@ proptest! {
         let mut problem = Problem::new(seed);
         let (n, m, random) = (problem.states, problem.inputs, &mut problem.random);
         let [x, x_r, goal] = [(); 3].map(|()| column(random, n));
-        let (gain, present, near) = (matrix(random, m, n), column(random, m), positive_definite(random, n));
-        let striatum = LyapunovStriatum::new(DMatrix::identity(n, n), DMatrix::identity(m, m)).unwrap();
+        let (gain, present, near) =
+            (matrix(random, m, n), column(random, m), positive_definite(random, n));
+        let striatum =
+            LyapunovStriatum::new(DMatrix::identity(n, n), DMatrix::identity(m, m)).unwrap();
         let law = linear_law(&problem, striatum.with_initial_gain(gain.clone()).unwrap());
         let (mut state, free) = (law.start(&x_r, &goal).unwrap(), Bounds::none());
-        let (a, b, k, now) = (problem.model.a(), problem.model.b(), &problem.optimum.gain, at(&x, &goal, &free));
+        let (a, b, k, now) =
+            (problem.model.a(), problem.model.b(), &problem.optimum.gain, at(&x, &goal, &free));
         let holding = -b.tr_mul(b).try_inverse().unwrap() * b.tr_mul(&(a * &goal));
         let u_r = &holding - k * (&x_r - &goal);
         state.neocortex.riccati_kernel += near * 0.01;
@@ -138,7 +171,8 @@ proptest! {
     #[test]
     fn the_augmented_law_follows_a_moving_target_and_takes_over(phase in 0.0..100.0_f64) {
         let (law, x, r) = (arm_law(1e6), wave(&START, phase), wave(&origin(0.0), 3.0 * phase));
-        let (mut state, free, present) = (law.start(&x, &r).unwrap(), Bounds::none(), wave(&LIMIT, phase));
+        let (mut state, free, present) =
+            (law.start(&x, &r).unwrap(), Bounds::none(), wave(&LIMIT, phase));
         state.striatum.adapted_gain = wave(&state.striatum.adapted_gain, phase);
         let now = at(&x, &r, &free);
         law.take_over(&mut state, now, &present);
@@ -149,14 +183,19 @@ proptest! {
     }
 
     #[test]
-    fn the_migrated_policy_holds_and_fades_its_boost(seed: u64, bound in 0.0..2.0_f64, layer in 0.1..3.0_f64) {
+    fn the_migrated_policy_holds_and_fades_its_boost(
+        seed: u64, bound in 0.0..2.0_f64, layer in 0.1..3.0_f64,
+    ) {
         let mut problem = Problem::new(seed);
         let [x, goal] = [(); 2].map(|()| column(&mut problem.random, problem.states));
-        let (model, k, free) = (NominalModel(problem.model.clone()), &problem.optimum.gain, Bounds::none());
+        let (model, k, free) =
+            (NominalModel(problem.model.clone()), &problem.optimum.gain, Bounds::none());
         let (holding, v) = (model.recall(0.0, &x, &goal.goal()).holding_input(), k * (&goal - &x));
         let plain = Migrated::new(model, FixedGain::new(k.clone()).unwrap());
         let boost = bound / f64::max(v.norm(), layer);
-        for (law, boost) in [(plain.clone(), 0.0), (plain.with_worst_case(bound, layer).unwrap(), boost)] {
+        for (law, boost) in
+            [(plain.clone(), 0.0), (plain.with_worst_case(bound, layer).unwrap(), boost)]
+        {
             let u = law.output(&law.start(&x, &goal).unwrap(), at(&x, &goal, &free));
             assert_near(u.as_slice(), (&holding + &v * (1.0 + boost)).as_slice(), 1e-12);
             prop_assert_eq!(law.longest_step(), f64::INFINITY);
@@ -164,7 +203,9 @@ proptest! {
     }
 
     #[test]
-    fn the_holding_input_is_least_squares_even_with_idle_or_redundant_inputs(seed: u64, m in 1..5_usize) {
+    fn the_holding_input_is_least_squares_even_with_idle_or_redundant_inputs(
+        seed: u64, m in 1..5_usize,
+    ) {
         let random = &mut Random::new(seed, 0);
         let useful = positive_definite(random, 6).columns(0, m).into_owned();
         let mut b = useful.clone().insert_columns(m, 2, 0.0);
@@ -177,8 +218,11 @@ proptest! {
     }
 
     #[test]
-    fn the_augmented_state_decays_as_set(initial in 1.0..3.0_f64, decay in 0.1..2.0_f64, time in 0.0..3.0_f64) {
-        let model = AugmentedModel::new(upright(Link::REAL_ARM)).with_decay(initial, decay, 0.5).unwrap();
+    fn the_augmented_state_decays_as_set(
+        initial in 1.0..3.0_f64, decay in 0.1..2.0_f64, time in 0.0..3.0_f64,
+    ) {
+        let model =
+            AugmentedModel::new(upright(Link::REAL_ARM)).with_decay(initial, decay, 0.5).unwrap();
         let recall = model.recall(time, &START, &START.goal());
         let y = f64::max(initial * f64::exp(-decay * time), 0.5);
         let rate = recall.model.rate(&recall.coordinates, &LIMIT);
@@ -199,7 +243,8 @@ proptest! {
         let origin = (&x * 0.0).goal();
         let rate = |t: f64, (x, state): &(Vector, ActorCriticState<f64, Dyn>)| {
             let (gain, learning) = learner.eval(state, &model.recall(t, x, &origin));
-            let probe = Vector::from_fn(m, |i, _| frequencies[i].iter().map(|w| (w * t).sin()).sum());
+            let probe =
+                Vector::from_fn(m, |i, _| frequencies[i].iter().map(|w| (w * t).sin()).sum());
             (problem.model.rate(t, x, &(probe * amplitude - gain * x)), learning)
         };
         let mut state = (x.clone(), learner.start(&model.recall(0.0, &x, &origin)).unwrap());
@@ -213,11 +258,14 @@ proptest! {
 
     /// The model is exact, so at constant speed nothing is left for the feedback.
     #[test]
-    fn the_model_runs_ahead_of_a_ramp_by_the_delay(delay in 0.0..0.04_f64, speed in -1.0..1.0_f64, share in 0.5..2.0_f64) {
+    fn the_model_runs_ahead_of_a_ramp_by_the_delay(
+        delay in 0.0..0.04_f64, speed in -1.0..1.0_f64, share in 0.5..2.0_f64,
+    ) {
         let model = Linear::new(dmatrix![0.0, 1.0; 0.0, -0.5], dmatrix![0.0; 2.0]).unwrap();
         let cost = Cost::diagonal(dvector![100.0, 1.0], dvector![0.01]).unwrap();
         let setup = Setup { delay, ..Setup::new(0.01) };
-        let law = Controller::new(model, cost, &Bounds::symmetric(dvector![50.0]).unwrap(), setup).unwrap();
+        let law = Controller::new(model, cost, &Bounds::symmetric(dvector![50.0]).unwrap(), setup)
+            .unwrap();
         assert_near(&[law.bandwidth()], &[1.0 / (2.0 * delay + 0.01)], 1e-12);
         let ramp = |t: f64| Goal { state: dvector![speed * t, speed], rate: dvector![speed, 0.0] };
         let (mut runner, h) = (law.sampled().unwrap(), 0.01 * share);
@@ -230,7 +278,11 @@ proptest! {
         assert_near(state.model_ahead.as_slice(), ramp(600.0 * h + delay).state.as_slice(), 1e-7);
         assert_near(state.striatum.model_command.as_slice(), &[speed / 4.0], 1e-7);
         let off = end.state.add_scalar(1.0);
-        assert_near(&signal(runner.law(), state, at(&off, &end, &free), "model_error"), &[1.0; 2], 1e-6);
+        assert_near(
+            &signal(runner.law(), state, at(&off, &end, &free), "model_error"),
+            &[1.0; 2],
+            1e-6,
+        );
     }
 }
 
@@ -295,10 +347,18 @@ proptest! {
     fn the_plan_is_one_step_of_the_discrete_riccati_recursion(seed: u64, elapsed in 0.01..0.2_f64) {
         let mut problem = Problem::new(seed);
         let (n, m, random) = (problem.states, problem.inputs, &mut problem.random);
-        let (s, r, p) = (positive_definite(random, n), positive_definite(random, m), positive_definite(random, n));
-        let (cost, limits) = (Cost::new(s.clone(), r.clone()).unwrap(), Bounds::symmetric(Vector::repeat(m, 0.1)).unwrap());
+        let (s, r, p) = (
+            positive_definite(random, n),
+            positive_definite(random, m),
+            positive_definite(random, n),
+        );
+        let (cost, limits) = (
+            Cost::new(s.clone(), r.clone()).unwrap(),
+            Bounds::symmetric(Vector::repeat(m, 0.1)).unwrap(),
+        );
         let law = Controller::new(problem.model.clone(), cost, &limits, Setup::new(0.1)).unwrap();
-        let (x, origin) = (column(random, n), Goal { state: Vector::zeros(n), rate: Vector::zeros(n) });
+        let (x, origin) =
+            (column(random, n), Goal { state: Vector::zeros(n), rate: Vector::zeros(n) });
         let mut state = law.start(&x, &origin).unwrap();
         assert_near(state.riccati_kernel.as_slice(), (&s * 0.1).as_slice(), 1e-14);
         state.riccati_kernel = p.clone();
@@ -306,10 +366,17 @@ proptest! {
 
         let (h, identity) = (elapsed.max(0.1), DMatrix::identity(n, n));
         let implicit = (&identity - problem.model.a() * (h / 2.0)).try_inverse().unwrap();
-        let (a, b) = (&implicit * (identity + problem.model.a() * (h / 2.0)), implicit * problem.model.b() * h);
+        let (a, b) = (
+            &implicit * (identity + problem.model.a() * (h / 2.0)),
+            implicit * problem.model.b() * h,
+        );
         let gain = (r * h + b.tr_mul(&p) * &b).try_inverse().unwrap() * b.tr_mul(&p) * &a;
         let (closed, z) = (&a - b * &gain, x + state.model_rate * elapsed);
-        assert_near(next.riccati_kernel.as_slice(), (a.tr_mul(&p) * &closed + s * h).as_slice(), 1e-9);
+        assert_near(
+            next.riccati_kernel.as_slice(),
+            (a.tr_mul(&p) * &closed + s * h).as_slice(),
+            1e-9,
+        );
         assert_near(next.striatum.model_command.as_slice(), (-gain * &z).as_slice(), 1e-9);
         assert_near(next.model_rate.as_slice(), ((closed * &z - z) / h).as_slice(), 1e-9);
     }

@@ -1,5 +1,5 @@
-//! The learning hippocampus against the textbook Kalman filter, on a model simple enough to check by
-//! hand.
+//! The learning hippocampus against the textbook Kalman filter, on a model simple enough to check
+//! by hand.
 
 use crate::common::*;
 use crate::laws::*;
@@ -11,7 +11,8 @@ use proptest::prelude::*;
 
 type Vector = DVector<f64>;
 
-/// Like drives, each with `u = θ₀ ẋ + 2 θ₁ + θ₂/2 + 0.3 x`, where `0 ≤ θ₂ ≤ 1` and `θ₃` does nothing.
+/// Like drives, each with `u = θ₀ ẋ + 2 θ₁ + θ₂/2 + 0.3 x`, where `0 ≤ θ₂ ≤ 1` and `θ₃` does
+/// nothing.
 #[derive(Clone, Debug)]
 pub struct Drive(usize, Vector);
 
@@ -91,10 +92,12 @@ proptest! {
     /// The load jumps halfway, and the measurements are noisy.
     #[test]
     fn each_step_is_a_kalman_update_of_the_filtered_equations(
-        seed: u64, inertia in 0.5..3.0_f64, load in -1.0..1.0_f64, boxed in 0.1..0.9_f64, delay in 0.0..0.03_f64,
+        seed: u64, inertia in 0.5..3.0_f64, load in -1.0..1.0_f64, boxed in 0.1..0.9_f64,
+        delay in 0.0..0.03_f64,
     ) {
         let (nominal, random) = ([inertia, load, boxed, 0.7], &mut Random::new(seed, 0));
-        let (law, model, mut spread) = (learner(nominal, delay), Drive::new(2, nominal), usual_spread(nominal));
+        let (law, model, mut spread) =
+            (learner(nominal, delay), Drive::new(2, nominal), usual_spread(nominal));
         let law = if seed.is_multiple_of(2) {
             law
         } else {
@@ -104,13 +107,15 @@ proptest! {
         let (mut x, r, mut arriving) = (column(random, 2), &dvector![0.0, 0.0], column(random, 2));
         let mut state = law.start(&x, r).unwrap();
         law.take_over(&mut state, at(&x, r, &Bounds::none()), &arriving);
-        let (mut stages, mut roughness) = ([(); 2].map(|()| DMatrix::zeros(2, 5)), DMatrix::zeros(2, 4));
+        let (mut stages, mut roughness) =
+            ([(); 2].map(|()| DMatrix::zeros(2, 5)), DMatrix::zeros(2, 4));
         for k in 0..400 {
             let (h, u) = (random.uniform(0.005, 0.02), wave(r, f64::from(k) * 0.03) * 5.0);
             let late = f64::min(delay / h, 1.0);
             let acting = &u * (1.0 - late) + &arriving * late;
             arriving += (&u - &arriving) * f64::min(h / delay, 1.0);
-            let real = Drive::new(2, [inertia * 1.5, load + if k < 200 { 0.1 } else { 1.0 }, boxed, 0.0]);
+            let real =
+                Drive::new(2, [inertia * 1.5, load + if k < 200 { 0.1 } else { 1.0 }, boxed, 0.0]);
             let y = &x + real.coefficients(&x).rate(&x, &acting) * h + column(random, 2) * 1e-3;
             let next = advanced(&law, &state, [&x, &y], (r, &u), h);
             let (old, new) = (&state.hippocampus, &next.hippocampus);
@@ -121,11 +126,16 @@ proptest! {
             let share = 1.0 - f64::exp(-0.15 * BANDWIDTH * h);
             stages[0] = &stages[0] * (1.0 - share) + &sides * share;
             stages[1] = &stages[1] * (1.0 - share) + &stages[0] * share;
-            roughness = roughness * (1.0 - share) + (sides - &stages[0]).columns(0, 4).abs() * share;
+            roughness =
+                roughness * (1.0 - share) + (sides - &stages[0]).columns(0, 4).abs() * share;
 
             let i = (k as usize + 1) % 2;
-            let (row, noise) = (stages[1].row(i).columns(0, 4).transpose(), roughness.row(i).transpose() * (0.44 * share.powf(1.5)));
-            let deviation = 5e-4 * RANGE[i] + noise.component_mul(&(old.estimate.abs() + &spread)).norm();
+            let (row, noise) = (
+                stages[1].row(i).columns(0, 4).transpose(),
+                roughness.row(i).transpose() * (0.44 * share.powf(1.5)),
+            );
+            let deviation =
+                5e-4 * RANGE[i] + noise.component_mul(&(old.estimate.abs() + &spread)).norm();
             let error = stages[1][(i, 4)] - row.dot(&old.estimate);
             let row = row.zip_map(&noise, |y, noise| y * f64::from(y.abs() > 12.0 * noise));
             let covariance = |root: &DMatrix<f64>| {
@@ -141,12 +151,15 @@ proptest! {
             } else if predicted >= 0.002 * deviation * deviation {
                 let gain = &p * &row / variance;
                 p -= &gain * gain.transpose() * variance;
-                estimate = (estimate + gain * error).sup(&(&model.1 - &spread * 100.0)).inf(&(&model.1 + &spread * 100.0));
+                estimate = (estimate + gain * error)
+                    .sup(&(&model.1 - &spread * 100.0))
+                    .inf(&(&model.1 + &spread * 100.0));
             }
             assert_near(new.estimate.as_slice(), estimate.as_slice(), 1e-6);
             assert_near(covariance(&new.covariance_root).as_slice(), p.as_slice(), 1e-6);
 
-            // The parameters follow the estimate, kept a fifth of the nominal model inside their set.
+            // The parameters follow the estimate, kept a fifth of the nominal model inside their
+            // set.
             let mut surplus = estimate - &model.1 / 5.0;
             model.project(&mut surplus);
             let mut parameters = old.parameters.lerp(&(surplus + &model.1 / 5.0), share);

@@ -24,17 +24,29 @@ proptest! {
     /// `Λ = P₁₂/P₂₂` of the double integrator, with `(16/ω)² S₁₁` added to the weight on speed.
     #[test]
     fn the_feedback_and_the_bias_follow_their_equations(
-        mass in 0.1..10.0_f64, weights in prop::array::uniform3(0.1..100.0_f64), error in prop::array::uniform2(-1.0..1.0_f64),
-        [first, second, bias, applied] in prop::array::uniform4(-30.0..30.0_f64), h in 1e-3..0.2_f64, halvings in 0..6,
+        mass in 0.1..10.0_f64, weights in prop::array::uniform3(0.1..100.0_f64),
+        error in prop::array::uniform2(-1.0..1.0_f64),
+        [first, second, bias, applied] in prop::array::uniform4(-30.0..30.0_f64),
+        h in 1e-3..0.2_f64, halvings in 0..6,
     ) {
         let (striatum, [s1, s2, r], free) = (striatum(mass, weights), weights, &Bounds::none());
         let p12 = f64::sqrt(s1 * r) * mass;
         let p22 = f64::sqrt(r * (s2 + s1 * (16.0 / BANDWIDTH).powi(2) + 2.0 * p12)) * mass;
         // The machine is twice as heavy here as where the feedback was designed.
-        let (sigma, input_matrix) = (2.0 * mass * (error[1] + p12 / p22 * error[0]), &vector![0.0, 0.5 / mass]);
-        let now = |u: f64| Deviation { error: error.into(), input_matrix, model_command: vector![u], bounds: free };
+        let (sigma, input_matrix) =
+            (2.0 * mass * (error[1] + p12 / p22 * error[0]), &vector![0.0, 0.5 / mass]);
+        let now = |u: f64| Deviation {
+            error: error.into(),
+            input_matrix,
+            model_command: vector![u],
+            bounds: free,
+        };
         let mut before = striatum.start(now(first)).unwrap();
-        assert_near(&[before.feedback.x, before.adapted_bias.x], &[-BANDWIDTH / MODEL_ERROR * sigma, 0.0], 1e-8);
+        assert_near(
+            &[before.feedback.x, before.adapted_bias.x],
+            &[-BANDWIDTH / MODEL_ERROR * sigma, 0.0],
+            1e-8,
+        );
 
         (before.adapted_bias.x, before.bandwidth_share.x) = (bias, 0.5_f64.powi(halvings));
         let omega = striatum.bandwidth() * before.bandwidth_share.x;
@@ -49,7 +61,10 @@ proptest! {
         assert_near(&[striatum.command(&after, free).x], &[7.0], 1e-10);
 
         before.bandwidth_share.x = 1.0 / 64.0;
-        prop_assert!(matches!(striatum.advance(&before, &vector![0.0], h, now(0.0)), Err(Error::Fault(_))));
+        prop_assert!(matches!(
+            striatum.advance(&before, &vector![0.0], h, now(0.0)),
+            Err(Error::Fault(_))
+        ));
     }
 }
 

@@ -20,7 +20,8 @@ fn assert_rates(
     let through_bias = gains.bias_rate;
     let typical =
         through_bias + gains.output_rate * neurons * 0.3 * (1.0 + memory * gains.write_gain);
-    // Each neuron is at most one, its slope a quarter, its output weight `bound`, and each input one.
+    // Each neuron is at most one, its slope a quarter, its output weight `bound`, and each input
+    // one.
     let through_output = gains.output_rate * (1.0 + memory * gains.write_gain);
     let through_inner =
         gains.hidden_rate * (1.0 + inputs as f64) / 16.0 + memory * gains.memory_rate;
@@ -43,7 +44,8 @@ fn assert_rates(
 proptest! {
     #[test]
     fn the_default_rates_damp_well_and_tolerate_the_delay(
-        seed: u64, neurons in 1..9usize, slots in 0..4usize, size in 0.1..10.0_f64, share in 0.01..0.99_f64,
+        seed: u64, neurons in 1..9usize, slots in 0..4usize, size in 0.1..10.0_f64,
+        share in 0.01..0.99_f64,
     ) {
         let (a, b) = Draw::new(seed).mechanism(1);
         let model = positioning(&a, &b);
@@ -58,27 +60,43 @@ proptest! {
         let (p, lag) = (b.dot(&pb), share * 0.8 / crossover);
         let d = -pb.dot(&(model.closed_loop() * &b)) / p;
         let law = Mrac::new(model.clone(), &facts(lag, 1), layout(neurons, slots)).unwrap();
-        assert_rates(law.approximator().learning(), [2.0 * d * d / p, d / (2.0 * p * lag), size], [2, neurons, slots]);
+        assert_rates(
+            law.approximator().learning(),
+            [2.0 * d * d / p, d / (2.0 * p * lag), size],
+            [2, neurons, slots],
+        );
         refused(Mrac::new(model, &facts(0.81 / crossover, 1), layout(neurons, slots)), "phase lag");
 
-        let stepper = |lag| Backstepping::new(GAIN, 3.0, &facts(lag, 2), Dyn(1), layout(neurons, slots));
+        let stepper =
+            |lag| Backstepping::new(GAIN, 3.0, &facts(lag, 2), Dyn(1), layout(neurons, slots));
         let (law, lag) = (stepper(share * 0.25 / 6.0).unwrap(), share * 0.25 / 6.0);
-        assert_rates(law.approximators()[1].learning(), [4.5, 1.5 / lag, size], [1, neurons, slots]);
+        assert_rates(
+            law.approximators()[1].learning(),
+            [4.5, 1.5 / lag, size],
+            [1, neurons, slots],
+        );
         assert_resolves(law.longest_step(), 24.0);
         refused(stepper(0.26 / 6.0), "lower the bandwidth");
     }
 
     #[test]
-    fn the_model_has_the_stated_defaults_and_tracks_despite_a_direct_input(seed: u64, m in 1..4usize) {
+    fn the_model_has_the_stated_defaults_and_tracks_despite_a_direct_input(
+        seed: u64, m in 1..4usize,
+    ) {
         let (mut draw, n) = (Draw::new(seed), 2 * m);
         let ((a, b), direct) = (draw.mechanism(m), draw.matrix(n, m));
         let (x, r, zero) = (draw.vector(n), draw.vector(m), DVector::zeros(n));
         let (q, cost) = (DMatrix::identity(n, n) * 3.0, DMatrix::identity(m, m) * 0.4);
         let builder = ReferenceModel::builder(a.clone(), b.clone()).cost(q.clone(), cost.clone());
-        let (plain, lqr) = (builder.clone().build().unwrap(), adaptrol_riccati::lqr(&a, &b, &q, &cost).unwrap());
+        let (plain, lqr) =
+            (builder.clone().build().unwrap(), adaptrol_riccati::lqr(&a, &b, &q, &cost).unwrap());
         assert_near(plain.lyapunov_matrix().as_slice(), lqr.solution.as_slice(), 1e-9);
         assert_near(plain.command(&x, &r).as_slice(), (&r - lqr.gain * &x).as_slice(), 1e-9);
-        assert_near(plain.reference_for(&x, &plain.rate(&x, &r)).unwrap().as_slice(), r.as_slice(), 1e-9);
+        assert_near(
+            plain.reference_for(&x, &plain.rate(&x, &r)).unwrap().as_slice(),
+            r.as_slice(),
+            1e-9,
+        );
 
         let builder = builder.command_input(direct.clone());
         prop_assert_eq!(builder.clone().build().unwrap().command(&zero, &r).amax(), 0.0);
@@ -90,7 +108,8 @@ proptest! {
 
         // At rest, the command that holds the plant reveals f.
         let law = Mrac::published(model, layout(3, 1)).unwrap();
-        let (mut state, u, free) = (draw.like(&law.start(&x, &r).unwrap()), draw.vector(m), Bounds::none());
+        let (mut state, u, free) =
+            (draw.like(&law.start(&x, &r).unwrap()), draw.vector(m), Bounds::none());
         law.take_over(&mut state, at(&x, &r, &free), &u);
         let rate = &a * &x + &b * (u + state.weights.forward(&x).estimate) + direct * r;
         prop_assert!(b.tr_mul(&rate).amax() < 1e-9);
@@ -100,21 +119,34 @@ proptest! {
     fn default_neurons_are_spread_evenly_over_the_stated_range(seed: u64) {
         let (a, b) = Draw::new(seed).mechanism(2);
         let range = dvector![0.5, 3.0, f64::INFINITY, 7.0];
-        let (envelope, layout) = (Envelope { state_range: range.clone(), ..envelope(4, 2, 0) }, Layout { seed, ..layout(400, 0) });
+        let (envelope, layout) = (
+            Envelope { state_range: range.clone(), ..envelope(4, 2, 0) },
+            Layout { seed, ..layout(400, 0) },
+        );
         let fills = |values: &DVector<f64>, bound: f64| {
-            [values.max(), -values.min()].iter().all(|edge| (0.8 * bound..=bound + 1e-9).contains(edge))
+            [values.max(), -values.min()]
+                .iter()
+                .all(|edge| (0.8 * bound..=bound + 1e-9).contains(edge))
         };
         let law = Mrac::new(positioning(&a, &b), &envelope, layout).unwrap();
         prop_assert!(fills(&law.approximator().initial().network.hidden_bias, 2.0));
 
         let law = Episodic::new(positioning(&a, &b), &envelope, layout).unwrap();
-        let drive = |x: &DVector<f64>| law.features(x).remove_rows(0, 2).map(|phi| phi / (1.0 - phi * phi).sqrt());
+        let drive = |x: &DVector<f64>| {
+            law.features(x).remove_rows(0, 2).map(|phi| phi / (1.0 - phi * phi).sqrt())
+        };
         let offsets = drive(&DVector::zeros(4));
-        let along = |i: usize| drive(&DVector::from_fn(4, |k, _| if k == i { f64::min(range[i], 1e3) } else { 0.0 })) - &offsets;
+        let along = |i: usize| {
+            drive(&DVector::from_fn(4, |k, _| if k == i { f64::min(range[i], 1e3) } else { 0.0 }))
+                - &offsets
+        };
         let slopes = DMatrix::from_columns(&[0, 1, 2, 3].map(along));
         prop_assert!(fills(&offsets, 1.2) && fills(&along(0), 1.2) && along(2).amax() == 0.0);
         prop_assert!(slopes.row_iter().all(|slope| (slope.norm() - 1.2).abs() < 1e-9));
-        prop_assert_eq!(&law.features(&range.map(f64::recip)).as_slice()[..2].to_vec(), &[1.0, 0.0]);
+        prop_assert_eq!(
+            &law.features(&range.map(f64::recip)).as_slice()[..2].to_vec(),
+            &[1.0, 0.0]
+        );
     }
 }
 

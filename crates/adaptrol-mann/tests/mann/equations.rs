@@ -16,7 +16,8 @@ proptest! {
         let mut draw = Draw::new(seed);
         let (weights, x, q) = (draw.weights([2, 3, 2, 2]), draw.vector(2), draw.vector(2));
         let mut gains = Learning::published();
-        [gains.output_rate, gains.bias_rate, gains.hidden_rate, gains.memory_rate] = [2.0, 3.0, 5.0, 7.0];
+        [gains.output_rate, gains.bias_rate, gains.hidden_rate, gains.memory_rate] =
+            [2.0, 3.0, 5.0, 7.0];
         (gains.write_gain, gains.robust_gain) = (0.3, 1.5);
         (gains.read_in_update, gains.memory_in_robust_term) = (read, counted);
         let approximator = Approximator::new(weights.clone(), gains).unwrap().cast::<f64>();
@@ -32,18 +33,31 @@ proptest! {
         expected.network.hidden_bias = s.component_mul(&(w * &q)) * 5.0;
         expected.network.hidden_weights = &expected.network.hidden_bias * x.transpose();
         for (i, z) in f.attention.iter().enumerate() {
-            expected.memory.slots.set_column(i, &((&f.hidden * 0.3 + w * &q * 7.0 - mu.column(i)) * *z));
+            expected
+                .memory
+                .slots
+                .set_column(i, &((&f.hidden * 0.3 + w * &q * 7.0 - mu.column(i)) * *z));
         }
         prop_assert!(distance(&rate, &expected) < 1e-12);
-        let size = w.norm() + weights.network.hidden_weights.norm() + mu.norm() * f64::from(counted);
+        let size =
+            w.norm() + weights.network.hidden_weights.norm() + mu.norm() * f64::from(counted);
         assert_near(&[approximator.robust_gain(&weights)], &[1.5 * size], 1e-14);
 
         gains.projection = Some(Projection { output: 0.4, hidden: 0.6 });
         let large = weights.clone().combined([], |w, []| 2.0 * w);
         let mut held = large.clone();
         Approximator::new(weights, gains).unwrap().constrain(&mut held);
-        for (name, bound) in [("output_weights", 0.4), ("output_bias", 0.4), ("hidden_weights", 0.6), ("hidden_bias", 0.6), ("slots", 1.3)] {
-            prop_assert_eq!(field(&held, name), field(&large, name).map(|w| w.clamp(-bound, bound)));
+        for (name, bound) in [
+            ("output_weights", 0.4),
+            ("output_bias", 0.4),
+            ("hidden_weights", 0.6),
+            ("hidden_bias", 0.6),
+            ("slots", 1.3),
+        ] {
+            prop_assert_eq!(
+                field(&held, name),
+                field(&large, name).map(|w| w.clamp(-bound, bound))
+            );
         }
     }
 
@@ -60,10 +74,19 @@ proptest! {
         let (model, network, input) = (law.model(), law.approximator(), x.component_div(&range));
         let (e, forward) = (&x - &state.model_state, state.weights.forward(&input));
         let q = b.tr_mul(&(model.lyapunov_matrix() * &e));
-        let u = model.command(&x, &r) - &forward.estimate - &q * network.robust_gain(&state.weights);
+        let u =
+            model.command(&x, &r) - &forward.estimate - &q * network.robust_gain(&state.weights);
         let (found, rate) = law.eval(&state, now);
-        prop_assert!(distance(&(found, rate.weights), &(u, network.eval(&state.weights, &input, &q).1)) < 1e-10);
-        for (name, value) in [("error", e), ("estimate", forward.estimate), ("hidden", forward.hidden), ("read", forward.read)] {
+        prop_assert!(
+            distance(&(found, rate.weights), &(u, network.eval(&state.weights, &input, &q).1))
+                < 1e-10
+        );
+        for (name, value) in [
+            ("error", e),
+            ("estimate", forward.estimate),
+            ("hidden", forward.hidden),
+            ("read", forward.read),
+        ] {
             assert_near(&signal(&law, &state, now, name), value.as_slice(), 1e-13);
         }
 
@@ -73,7 +96,9 @@ proptest! {
     }
 
     #[test]
-    fn backstepping_has_the_stated_targets_filters_and_predictor(seed: u64, n in 1..5usize, anti_windup: bool) {
+    fn backstepping_has_the_stated_targets_filters_and_predictor(
+        seed: u64, n in 1..5usize, anti_windup: bool,
+    ) {
         let mut draw = Draw::new(seed);
         let (range, gains) = (draw.vector(n).add_scalar(3.0), draw.vector(n).add_scalar(2.0));
         let envelope = Envelope { state_range: range.clone(), ..envelope(n, n, 0) };
@@ -83,7 +108,8 @@ proptest! {
             .unwrap()
             .with_anti_windup(anti_windup);
         let (x, r) = (draw.vector(n), draw.like(&Motion::rest(Vector1::zeros())));
-        let (fresh, bounds) = (law.start(&x, &r).unwrap(), Bounds::symmetric(Vector1::new(1.0)).unwrap());
+        let (fresh, bounds) =
+            (law.start(&x, &r).unwrap(), Bounds::symmetric(Vector1::new(1.0)).unwrap());
         let (mut state, now) = (draw.like(&fresh), at(&x, &r, &bounds));
         let (u, rate) = law.eval(&state, now);
         // The filters start at rest.
@@ -92,13 +118,22 @@ proptest! {
         let mut target = r.position.x;
         for (i, stage) in law.approximators().iter().enumerate() {
             let (weights, g, e) = (&state.weights.0[i], GAIN(i, x.as_slice()), x[i] - target);
-            let input = Vector::from_fn(n, |back, _| if back <= i { x[i - back] / range[i - back] } else { 0.0 });
+            let input =
+                Vector::from_fn(
+                    n,
+                    |back, _| if back <= i { x[i - back] / range[i - back] } else { 0.0 },
+                );
             let q = if anti_windup { x[i] - state.predicted[i] } else { e };
             let (f, learning) = stage.eval(weights, &input, &Vector1::new(q));
             assert_near(&numbers(&rate.weights.0[i]), &numbers(&learning), 1e-9);
             let next = x.get(i + 1).copied().unwrap_or(u.x.clamp(-1.0, 1.0));
-            let (slope, predicted) = ((target - state.filtered[i]) / 0.25, f.x + g * next + gains[i] * q);
-            assert_near(&[rate.filtered[i], rate.predicted[i]], &[slope, predicted * f64::from(anti_windup)], 1e-9);
+            let (slope, predicted) =
+                ((target - state.filtered[i]) / 0.25, f.x + g * next + gains[i] * q);
+            assert_near(
+                &[rate.filtered[i], rate.predicted[i]],
+                &[slope, predicted * f64::from(anti_windup)],
+                1e-9,
+            );
             let gain = gains[i] + stage.robust_gain(weights);
             target = (if i == 0 { r.velocity.x } else { slope } - gain * e - f.x) / g;
         }

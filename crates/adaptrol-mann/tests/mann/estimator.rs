@@ -1,5 +1,5 @@
-//! Episodic control beside a plain version of itself: textbook Kalman filters in full matrices, and a
-//! list for the order in which slots were used.
+//! Episodic control beside a plain version of itself: textbook Kalman filters in full matrices, and
+//! a list for the order in which slots were used.
 
 use crate::laws::*;
 use crate::support::{Draw, PERIOD, few, layout, positioning};
@@ -180,17 +180,30 @@ impl Plain {
 proptest! {
     #![proptest_config(few())]
 
-    /// The run has noise, jitter, delay, limits, glitches of every size, and more regimes than slots.
+    /// The run has noise, jitter, delay, limits, glitches of every size, and more regimes than
+    /// slots.
     #[test]
     fn episodic_control_agrees_with_its_plain_version(
-        seed: u64, size in 1.5..3.0_f64, delay in 0.03..0.18_f64, digits in 2.5..5.0_f64, tolerance in 1e-4..1e-3_f64,
+        seed: u64, size in 1.5..3.0_f64, delay in 0.03..0.18_f64, digits in 2.5..5.0_f64,
+        tolerance in 1e-4..1e-3_f64,
     ) {
         let mut draw = Draw::new(seed);
         let (a, b) = draw.mechanism(1);
         let model = positioning(&a, &b);
-        let envelope = Envelope { period: PERIOD, delay, state_range: dvector![2.0, 3.0], uncertainty: dvector![size] };
-        let law = Episodic::new(model.clone(), &envelope, layout(NEURONS, SLOTS)).unwrap().with_tolerance(tolerance).unwrap();
-        let mut runner = Sampled::new(law.clone(), PERIOD).unwrap().with_bounds(Bounds::symmetric(dvector![5.0]).unwrap()).unwrap();
+        let envelope = Envelope {
+            period: PERIOD,
+            delay,
+            state_range: dvector![2.0, 3.0],
+            uncertainty: dvector![size],
+        };
+        let law = Episodic::new(model.clone(), &envelope, layout(NEURONS, SLOTS))
+            .unwrap()
+            .with_tolerance(tolerance)
+            .unwrap();
+        let mut runner = Sampled::new(law.clone(), PERIOD)
+            .unwrap()
+            .with_bounds(Bounds::symmetric(dvector![5.0]).unwrap())
+            .unwrap();
         let (closed, pb) = (model.closed_loop(), model.lyapunov_matrix() * &b);
         let unit = closed.determinant().powf(-0.5);
         let lag = f64::max(delay + PERIOD / 2.0, 0.15 * unit);
@@ -201,7 +214,8 @@ proptest! {
         let (mut sent, mut wanted) = (vec![runner.step(&y, r).unwrap()[0]; 3], None);
         for k in 1..2000 {
             let (h, u) = (PERIOD * (1.0 + 0.2 * draw.number()), sent[k + 1]);
-            let load = size * [0.3, -0.3, 0.3, 0.8, -0.8, 0.3, 0.0, -0.3][k / 250] + 0.1 * x[0].sin();
+            let load =
+                size * [0.3, -0.3, 0.3, 0.8, -0.8, 0.3, 0.0, -0.3][k / 250] + 0.1 * x[0].sin();
             x += (&a * &x + &b * dvector![sent[k - 1] + load]) * h;
             let glitch = if k % 500 == 450 { 0.4 * size * draw.number() } else { 0.0 };
             let next = (&x + draw.vector(2) * 10f64.powf(-digits)).add_scalar(glitch);
@@ -211,33 +225,60 @@ proptest! {
 
             let slope = model.rate(&x_r, r) + &b * dvector![u - wanted.unwrap_or(u)];
             let moved = &x_r + &slope * h + closed * slope * (h * h / 2.0);
-            prop_assert!(k == 1 || distance(&state.model_state, &moved) < 1e-3 * (1.0 + distance(&x_r, &moved)));
-            feedback += (error_feedback.dot(&(&next - &state.model_state)) - feedback) * h / (h + 0.15 * lag);
+            prop_assert!(
+                k == 1
+                    || distance(&state.model_state, &moved) < 1e-3 * (1.0 + distance(&x_r, &moved))
+            );
+            feedback += (error_feedback.dot(&(&next - &state.model_state)) - feedback) * h
+                / (h + 0.15 * lag);
             lagged += (u - lagged) * h / (h + 0.5 * lag);
             let middle = (&y + &next) / 2.0;
             let change = b.dot(&(&next - &y - &a * &middle * h)) / b.dot(&b) - u * h;
-            let evidence = Evidence { h: h / unit, change: change / (size * unit), features: law.features(&middle), lag: (lagged - u) / size };
+            let evidence = Evidence {
+                h: h / unit,
+                change: change / (size * unit),
+                features: law.features(&middle),
+                lag: (lagged - u) / size,
+            };
             plain.observe(&evidence, tolerance * tolerance * unit / PERIOD);
 
             let estimate = |x: &Vector| size * plain.recalled.dot(&law.features(x));
             let ahead = &next + model.rate(&next, r) * (PERIOD / 2.0);
             let command = *wanted.insert(model.command(&ahead, r)[0] - estimate(&ahead) - feedback);
-            let found = ["estimate", "noise_level", "slot", "error"].map(|name| signal(&law, state, now, name)[0]);
+            let found = ["estimate", "noise_level", "slot", "error"]
+                .map(|name| signal(&law, state, now, name)[0]);
             let slot = plain.leader().map_or(-1.0, |slot| slot as f64);
-            let expected = [estimate(&next), plain.noise.sqrt() * size * unit, slot, next[0] - state.model_state[0]];
+            let expected = [
+                estimate(&next),
+                plain.noise.sqrt() * size * unit,
+                slot,
+                next[0] - state.model_state[0],
+            ];
             assert_near(&found, &expected, 1e-5);
-            assert_near(&[sent[k + 2], state.episodes.0[0].stored() as f64], &[command.clamp(-5.0, 5.0), plain.slots.len() as f64], 1e-5);
+            assert_near(
+                &[sent[k + 2], state.episodes.0[0].stored() as f64],
+                &[command.clamp(-5.0, 5.0), plain.slots.len() as f64],
+                1e-5,
+            );
             y = next;
         }
     }
 }
 
 proptest! {
-    /// Many of the model's time constants may pass in one period, if the baseline leaves them alone.
+    /// Many of the model's time constants may pass in one period, if the baseline leaves them
+    /// alone.
     #[test]
-    fn the_model_of_episodic_control_is_stepped_stably(pole in 1.0..2000.0_f64, x in -1.0..1.0_f64) {
-        let model = adaptrol_mann::ReferenceModel::builder(DMatrix::repeat(1, 1, -pole), DMatrix::repeat(1, 1, 1.0));
-        let law = Episodic::new(model.build().unwrap(), &crate::support::envelope(1, 1, 0), layout(3, 0)).unwrap();
+    fn the_model_of_episodic_control_is_stepped_stably(
+        pole in 1.0..2000.0_f64, x in -1.0..1.0_f64,
+    ) {
+        let model = adaptrol_mann::ReferenceModel::builder(
+            DMatrix::repeat(1, 1, -pole),
+            DMatrix::repeat(1, 1, 1.0),
+        );
+        let law =
+            Episodic::new(model.build().unwrap(), &crate::support::envelope(1, 1, 0), layout(3, 0))
+                .unwrap();
         let (x, r, mut runner) = (dvector![x], dvector![0.0], Sampled::new(law, PERIOD).unwrap());
         runner.step(&x, &r).unwrap();
         runner.step(&x, &r).unwrap();
@@ -251,7 +292,8 @@ proptest! {
     fn taking_over_presets_each_estimate_to_within_four_times_its_stated_size(seed: u64) {
         let mut draw = Draw::new(seed);
         let ((a, b), uncertainty) = (draw.mechanism(2), draw.vector(2).add_scalar(1.1));
-        let envelope = Envelope { uncertainty: uncertainty.clone(), ..crate::support::envelope(4, 2, 1) };
+        let envelope =
+            Envelope { uncertainty: uncertainty.clone(), ..crate::support::envelope(4, 2, 1) };
         let law = Episodic::new(positioning(&a, &b), &envelope, layout(NEURONS, SLOTS)).unwrap();
         let (x, r, u) = (draw.vector(4), draw.vector(2), draw.vector(2) * 4.0);
         let mut state = law.start(&x, &r).unwrap();

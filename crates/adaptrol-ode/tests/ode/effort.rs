@@ -20,7 +20,8 @@ proptest! {
     fn the_first_step_is_estimated_from_speed_and_curvature(
         powers in prop::array::uniform3(-4.0..3.0_f64), at_zero: bool, backward: bool,
     ) {
-        let ([x, slope, bend], sign) = (powers.map(|power| 10f64.powf(power)), if backward { -1.0 } else { 1.0 });
+        let ([x, slope, bend], sign) =
+            (powers.map(|power| 10f64.powf(power)), if backward { -1.0 } else { 1.0 });
         let (x, calls) = (if at_zero { 0.0 } else { x }, RefCell::new(Vec::new()));
         let rate = |t: f64, _: &f64| {
             calls.borrow_mut().push(sign * (t - 2.0));
@@ -38,10 +39,12 @@ proptest! {
     fn fixed_steps_return_to_their_grid_on_either_side_of_the_start(
         start in -1e3..1e3f64, step in 1e-3..1.0f64, legs in prop::array::uniform4(-6.0..6.0f64),
     ) {
-        let mut stepper = problem(|_, _| 1.0, start, 0.0).stepper(Fixed::new(FixedStep::Euler, step)).unwrap();
+        let mut stepper =
+            problem(|_, _| 1.0, start, 0.0).stepper(Fixed::new(FixedStep::Euler, step)).unwrap();
         let mut from = 0.0f64;
         for to in legs {
-            let mut stops: Vec<_> = (-6..=6).map(f64::from).filter(|k| (k - from) * (k - to) < 0.0).collect();
+            let mut stops: Vec<_> =
+                (-6..=6).map(f64::from).filter(|k| (k - from) * (k - to) < 0.0).collect();
             stops.sort_by(|a, b| (a - from).abs().total_cmp(&(b - from).abs()));
             for stop in stops.into_iter().chain([to]) {
                 stepper.step(start + to * step).unwrap();
@@ -55,9 +58,15 @@ proptest! {
     #[test]
     fn only_a_sliver_is_merged_into_the_last_step(step in 0.01..100.0f64, steps in 1..20u32) {
         let rounding = 1e9 * f64::EPSILON;
-        for (start, over, extra) in [(0.0, 5e-10 * step, 0), (0.0, 2e-9 * step, 1), (1e9, 4.0 * rounding, 0), (1e9, 16.0 * rounding, 1)] {
+        for (start, over, extra) in [
+            (0.0, 5e-10 * step, 0),
+            (0.0, 2e-9 * step, 1),
+            (1e9, 4.0 * rounding, 0),
+            (1e9, 16.0 * rounding, 1),
+        ] {
             let end = start + (f64::from(steps) * step + over);
-            let run = problem(|_, _| 1.0, start, 0.0).solve(Fixed::new(FixedStep::Euler, step), end);
+            let run =
+                problem(|_, _| 1.0, start, 0.0).solve(Fixed::new(FixedStep::Euler, step), end);
             prop_assert_eq!(run.unwrap().counts.steps, u64::from(steps + extra));
             prop_assert_eq!(grid(start, end, step).unwrap().len() as u32, steps + extra + 1);
         }
@@ -65,7 +74,8 @@ proptest! {
 
     #[test]
     fn a_condition_that_is_straight_or_well_clear_of_zero_takes_eight_samples_a_step(
-        level in 50.0..100.0f64, root in 0.1..2.9f64, sign in prop::sample::select(&[-1.0, 1.0][..]),
+        level in 50.0..100.0f64, root in 0.1..2.9f64,
+        sign in prop::sample::select(&[-1.0, 1.0][..]),
     ) {
         let samples = |condition: &dyn Fn(f64) -> f64| {
             let calls = Cell::new(0);
@@ -87,15 +97,18 @@ proptest! {
     #![proptest_config(few())]
 
     #[test]
-    fn steps_depend_on_neither_units_nor_the_direction_of_time(angle in 0.5..3.0f64, power in -40..40) {
+    fn steps_depend_on_neither_units_nor_the_direction_of_time(
+        angle in 0.5..3.0f64, power in -40..40,
+    ) {
         let (start, unit) = (vector![angle, 0.0], 2f64.powi(power));
         each_adaptive!(method => {
             let plain = problem(pendulum, 0.0, start).solve(method, 5.0).unwrap();
             let mirrored = |t, x: &Vector2<f64>| pendulum(t, &(x / unit)) * -unit;
-            let scaled = problem(mirrored, 0.0, start * unit).solve(method.with_tolerance(1e-8, 1e-10 * unit), -5.0).unwrap();
+            let in_units = method.with_tolerance(1e-8, 1e-10 * unit);
+            let scaled = problem(mirrored, 0.0, start * unit).solve(in_units, -5.0).unwrap();
             prop_assert_eq!(scaled.counts, plain.counts);
             prop_assert!((scaled.state / unit - plain.state).norm() < 1e-12);
-            let idle = problem(pendulum, 0.0, start).with_constraint(|_, x| *x = x.map(|x| x.min(9.0)));
+            let idle = problem(pendulum, 0.0, start).with_constraint(|_, x| x.x = x.x.min(9.0));
             prop_assert_eq!(idle.solve(method, 5.0).unwrap().counts, plain.counts);
         });
     }
@@ -122,7 +135,8 @@ proptest! {
         each_method!(method => {
             let run = |most| problem(pendulum, 0.0, vector![x, 0.0]).with_max_steps(most);
             let needed = run(10_000).solve(method, 0.9).unwrap().counts.steps;
-            prop_assert_eq!(run(needed - 1).solve(method, 0.9).unwrap_err().cause, Cause::TooManySteps(needed - 1));
+            let short = run(needed - 1).solve(method, 0.9).unwrap_err();
+            prop_assert_eq!(short.cause, Cause::TooManySteps(needed - 1));
             let mut stepper = run(needed).stepper(method).unwrap();
             stepper.advance_to(0.9).unwrap();
             stepper.advance_to(0.901).unwrap();
@@ -182,8 +196,8 @@ fn a_long_smooth_run_is_not_called_stiff() {
 fn a_failure_names_the_entry_at_fault() {
     each_adaptive!(method => {
         let solve = |rate: fn(f64, f64) -> f64| {
-            let run = problem(move |t, x: &Vector2<f64>| vector![-x.x, rate(t, x.y)], 0.0, vector![1e3, 1.0]);
-            run.solve(method, 2.0).unwrap_err()
+            let both = move |t, x: &Vector2<f64>| vector![-x.x, rate(t, x.y)];
+            problem(both, 0.0, vector![1e3, 1.0]).solve(method, 2.0).unwrap_err()
         };
         let error = solve(|_, x| x * x);
         assert!(matches!(error.cause, Cause::StepTooSmall(entry) if entry.row == 1), "{error}");
@@ -215,7 +229,8 @@ fn the_first_and_longest_steps_hold_backwards_too() {
 #[test]
 fn a_constraint_that_moves_the_state_restarts_every_method() {
     each_adaptive!(method => {
-        let run = problem(|_, _| 1.0, 0.0, 0.0).with_constraint(|_, x: &mut f64| *x -= f64::from(*x > 1.0));
+        let wrap = |_, x: &mut f64| *x -= f64::from(*x > 1.0);
+        let run = problem(|_, _| 1.0, 0.0, 0.0).with_constraint(wrap);
         let end = run.solve(method.with_max_step(0.3), 7.5).unwrap();
         assert_close(end.state, 0.5, 1e-9);
         assert_eq!(end.counts.rejected, 0);
