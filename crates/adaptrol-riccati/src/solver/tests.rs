@@ -117,19 +117,23 @@ fn units_adapt_to_a_large_solution() {
 
 #[test]
 fn smith_estimates_the_amplification() {
-    pooled(2, |pool| {
+    pooled(12, |pool| {
         for (time, a, exact) in [
             (Time::Discrete, 0.999, 500.0),
             (Time::Discrete, 0.0, 1.0),
             (Time::Continuous, -1e-3, 500.0),
             (Time::Continuous, -1e3, 5e-4),
         ] {
-            let (_, amplification) = smith(time, &(Mat::identity(pool, 2) * a), None).unwrap();
+            let (_, amplification) = smith(time, &(Mat::identity(pool, 5) * a), None).unwrap();
             assert!((0.9..1.6).contains(&(amplification / exact)), "{amplification}");
         }
         // Too near the boundary to tell.
-        assert!(smith(Time::Discrete, &mat(pool, &dmatrix![1.0 - 1e-13]), None).is_none());
-        assert!(smith(Time::Discrete, &mat(pool, &dmatrix![1.0 - 1e-10]), None).is_some());
+        for n in [1, 2, 12] {
+            let proves = |gap: f64| {
+                smith(Time::Discrete, &(Mat::identity(pool, n) * (1.0 - gap)), None).is_some()
+            };
+            assert!(proves(1e-11) && !proves(5e-12));
+        }
 
         let a = mat(pool, &dmatrix![1.0, 3e6; -2e-6, 2.0]);
         assert_near(cayley_shift(&a, -15.0), 0.97 * 4.0);
@@ -198,6 +202,11 @@ fn an_operator_knows_how_near_it_is_to_singular() {
             let (a, b) = (a.cast::<Double>(), b.unwrap_or(a.clone()).cast::<Double>());
             let is_near = |factor| operator.is_near(|y| (&a * y).plus_product(y, &b) * factor);
             assert_eq!([0.94, 0.96, 1.04, 1.06].map(is_near), [false, true, true, false]);
+        }
+        for rate in [1e-6, 1e6] {
+            let scalar =
+                Operator::<f64>::new(Time::Continuous, &mat(pool, &dmatrix![rate]), None).unwrap();
+            assert!((0.5..=1.0).contains(&scalar.condition()));
         }
         let zero = mat(pool, &dmatrix![0.0]);
         let singular = Operator::<f64>::new(Time::Continuous, &zero, None).unwrap();

@@ -86,6 +86,10 @@ fn a_mode_is_fixed_or_marginal_to_within_three_quarters_of_the_digits() {
 
 #[test]
 fn a_hold_keeps_every_digit_in_any_units() {
+    // All entries of this A act together, so its norm is far above any one of them.
+    let (ones, identity) = (Matrix::repeat(16, 16, 1.0), Matrix::identity(16, 16));
+    let held = zero_order_hold(&ones, &identity, 0.75).unwrap();
+    assert!(error(&held.a, &(ones * (12f64.exp_m1() / 16.0) + identity)) < 1e-15);
     for (rate, period) in [(1.0, 0.3), (1e6, 0.5), (0.5f64.powi(20), 4e6)] {
         let (unit, angle) = (2f64.powi(40), rate * period);
         let a = matrix![0.0, rate * unit; -rate / unit, 0.0];

@@ -160,6 +160,18 @@ fn newton_refuses_a_weight_that_rounding_would_make_singular() {
 }
 
 #[test]
+fn newton_refuses_a_solution_that_rounding_would_move_while_the_loop_stays() {
+    // The cost of a slow state is Q − SSᵀ = 0, and no input acts.
+    let (a, b, s) = (dmatrix![-1.0, 0.0; 0.0, -1e-6], dmatrix![0.0; 0.0], dmatrix![0.0; 1.0]);
+    for (epsilon, survives) in [(1e-9, true), (1e-7, false)] {
+        posed(Time::Continuous, [&a, &b, &Matrix::identity(2, 2)], Some(&s), |_, problem| {
+            let (pool, x) = (problem.a.pool, problem.q.cast());
+            assert_eq!(newton::<f64>(&mut problem.cast_into(pool), x, epsilon).is_some(), survives);
+        });
+    }
+}
+
+#[test]
 fn newton_refuses_what_rounding_would_take_away() {
     // With A = 1 and Q = δ² − 1 the pole is at −δ, and a change of ε moves it by ε/δ.
     for (epsilon, survives) in [(1e-9, true), (1e-5, false)] {
