@@ -70,3 +70,14 @@ fn fixed_sizes_do_not_allocate() {
             > 0
     );
 }
+
+#[test]
+fn updates_start_from_the_previous_solution() {
+    // Newton's step for 2X − X² + 3 = 0 takes 5 to 3.5, on its way to 3.
+    let (one, q) = (matrix![1.0f64], matrix![3.0]);
+    let stepped = care_step(&one, &one, &q, &one, &matrix![5.0]).unwrap();
+    assert!((stepped.solution.x - 3.5).abs() < 1e-14);
+    // One that is accurate already comes back as it is.
+    let near = matrix![3.0 + 1e-13];
+    assert_eq!(care_update(&one, &one, &q, &one, &near).unwrap().solution, near);
+}
