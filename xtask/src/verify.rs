@@ -26,10 +26,12 @@ fn run_properties(seeds: &[u64]) -> Result {
         let mut tests = cargo("test --workspace --all-features --tests --no-fail-fast --quiet --");
         run(tests.args(&names).env("PROPTEST_RNG_SEED", seed.to_string())).is_err()
     });
-    match &failed.collect::<Vec<_>>()[..] {
-        [] => Ok(println!("{} properties hold on {} seeds", names.len(), seeds.len())),
-        failed => Err(format!("properties fail with PROPTEST_RNG_SEED in {failed:?}").into()),
+    let failed: Vec<_> = failed.collect();
+    if !failed.is_empty() {
+        return Err(format!("properties fail with PROPTEST_RNG_SEED in {failed:?}").into());
     }
+    println!("{} properties hold on {} seeds", names.len(), seeds.len());
+    Ok(())
 }
 
 fn properties_under(path: &Path) -> Result<Vec<String>> {
