@@ -12,7 +12,7 @@ use super::refinement::*;
 use super::smith::{Estimate, cayley_shift, grows, smith};
 use super::units::Units;
 use super::*;
-use crate::dense::{Double, Noise, Pool};
+use crate::dense::{Double, Noise, Pool, Schur};
 use crate::testing::*;
 
 fn problem<'a>(pool: &'a Pool<'a>, time: Time, matrices: [Matrix; 4]) -> Problem<'a> {
@@ -62,6 +62,16 @@ proptest! {
     #[test]
     fn one_substitution_is_accurate(mut random in random(), time in time(), n in 1..14usize, m in 1..14usize) {
         assert_substitutes(&mut random, time, n, m);
+    }
+
+    #[test]
+    fn a_symmetric_substitution_is_exactly_symmetric(mut random in random(), time in time(), n in 2..12usize) {
+        let (a, q) = (random.stable(time, n), random.positive(n));
+        pooled(n, |pool| {
+            let schur = Schur::new(mat(pool, &a)).unwrap();
+            let y = plain(&triangular::substitute(time, &schur, None, mat(pool, &q)));
+            assert_eq!(y, y.transpose());
+        });
     }
 
     #[test]
