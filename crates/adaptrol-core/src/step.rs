@@ -1,4 +1,5 @@
 use crate::{Real, State};
+use nalgebra::SimdValue;
 
 /// An explicit method with a fixed step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,10 @@ impl FixedStep {
         };
         let (mut stages, mut time, mut stage) = (stages.iter(), t, x.clone());
         let mut sum = x.clone().combined([], |_, []| S::Scalar::of(0.0));
+        if S::Scalar::LANES > 1 {
+            // Lanes never fit in registers. Kept whole in memory, they are not copied between spills.
+            core::hint::black_box((&mut stage, &mut sum));
+        }
         // With `f` called from one place, it is inlined and a small state stays in registers.
         loop {
             let k = f(time, &stage);

@@ -91,6 +91,7 @@ impl<T: Real, D: With<H>, H: With<M> + With<S>, M: Size, S: Size> Weights<T, D, 
         let (Layout { neurons, slots, .. }, mut draw) = (layout, layout.draws(stream));
         let mut weight = || T::of(if centred { 4.0 * draw() - 2.0 } else { draw() });
         let network = Network {
+            // Drawn neuron by neuron.
             hidden_weights: matrix::<T, D, H>(inputs, neurons, |_, _| weight()).transpose(),
             hidden_bias: vector(neurons, |_| weight()),
             output_weights: matrix::<T, H, M>(neurons, outputs, |_, _| T::zero()),

@@ -343,6 +343,8 @@ mod tests {
                     2 => (infix("*", 2, 3), 2, a.2 * b.2),
                     3 => (infix("/", 2, 3), 2, a.2 / b.2),
                     4 => (format!("-{}", within(&a, 3)), 3, -a.2),
+                    // Only a constant exponent becomes a product.
+                    5 if b.0.contains('x') => (infix("^", 5, 3), 4, a.2.powf(b.2)),
                     5 if b.2 == 2.0 => (infix("^", 5, 3), 4, a.2 * a.2),
                     5 if b.2 == 3.0 => (infix("^", 5, 3), 4, a.2 * a.2 * a.2),
                     5 => (infix("^", 5, 3), 4, a.2.powf(b.2)),
