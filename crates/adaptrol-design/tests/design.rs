@@ -98,3 +98,12 @@ fn an_unusable_design_is_refused_with_its_cause() {
     let unstable = good().baseline_gain(dmatrix![-2.0, 1.0]).build();
     assert!(matches!(unstable, Err(DesignError::Unstable(pole)) if (pole - 1.0).abs() < 1e-12));
 }
+
+#[test]
+fn a_reference_that_enters_the_plant_is_not_also_fed_forward() {
+    let design = ReferenceModel::builder(dmatrix![1.0], dmatrix![2.0]);
+    let (x, r) = (dvector![0.0], dvector![3.0]);
+    assert_eq!(design.clone().build().unwrap().command(&x, &r), r);
+    let direct = design.command_input(dmatrix![5.0]).build().unwrap();
+    assert_eq!((direct.command(&x, &r), direct.rate(&x, &r)), (dvector![0.0], dvector![15.0]));
+}

@@ -37,3 +37,14 @@ fn bounds_need_room_and_keep_a_nan() {
     assert!(Bounds::symmetric(1.0).unwrap().clamp(f64::NAN).is_nan());
     assert_eq!(Bounds::symmetric(f64::INFINITY).unwrap().clamp(1e300), 1e300);
 }
+
+#[test]
+fn each_range_ends_where_it_says() {
+    let accepted =
+        |value: f64| (check::positive("x", value).is_ok(), check::non_negative("x", value).is_ok());
+    assert_eq!(accepted(1e-300), (true, true));
+    assert_eq!(accepted(0.0), (false, true));
+    for value in [-1e-300, f64::INFINITY, f64::NAN] {
+        assert_eq!(accepted(value), (false, false));
+    }
+}

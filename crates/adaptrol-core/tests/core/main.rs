@@ -3,6 +3,7 @@
 mod checks;
 mod dense;
 mod lanes;
+mod models;
 mod pi;
 mod sampled;
 mod states;

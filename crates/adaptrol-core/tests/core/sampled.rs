@@ -187,3 +187,10 @@ mod format_version_1 {
         assert!(matches!(restored(&smaller), Err(Error::Size { name: "sum", .. })));
     }
 }
+
+#[test]
+fn the_settings_can_be_read_back() {
+    let runner = limited();
+    assert_eq!((runner.period(), runner.law().pole), (PERIOD, 1.0));
+    assert_eq!(runner.bounds().range().unwrap().0, &dvector![-1.0, 0.5]);
+}
